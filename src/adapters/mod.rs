@@ -1,0 +1,1 @@
+//! Host hooks and the MCP proxy.

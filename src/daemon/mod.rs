@@ -1,0 +1,1 @@
+//! Sockets, the queue, timers and notifications: all the I/O around the guard.

@@ -1,0 +1,4 @@
+//! One pure function per check.
+
+pub mod from;
+pub mod rules;

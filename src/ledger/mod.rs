@@ -1,0 +1,1 @@
+//! The signed hash chain: append, sign, verify, index.

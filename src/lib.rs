@@ -1,0 +1,13 @@
+//! The second key on an AI agent's actions.
+
+pub mod adapters;
+pub mod cli;
+pub mod console;
+pub mod conversation;
+pub mod daemon;
+pub mod guard;
+pub mod ledger;
+pub mod policy;
+pub mod protocol;
+pub mod scan;
+pub mod text;

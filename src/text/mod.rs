@@ -1,0 +1,8 @@
+//! Spans, normalising, and the one escaper for all that is shown to a person.
+
+pub mod escape;
+pub mod normalise;
+mod span;
+
+pub use escape::escape;
+pub use span::Span;

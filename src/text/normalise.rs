@@ -1,0 +1,1 @@
+//! Comparable forms of text.
