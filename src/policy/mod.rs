@@ -1,12 +1,31 @@
 //! Checks and compiles a policy file.
 
+mod checks;
 pub mod consent;
+mod example;
+pub mod expression;
+mod load;
+mod mention;
+mod pattern;
 pub mod protection;
+mod reader;
+mod rule;
 pub mod shell;
+#[cfg(test)]
+mod tests;
+mod tool;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+
+pub use checks::{Override, built_in_checks};
+pub use mention::{Mention, Mentioned};
+pub use pattern::ToolPattern;
+pub use reader::{PolicyError, parse_duration, suggestion};
+pub use rule::{Breach, Rule};
+pub use tool::{Selection, Source, ToolPolicy};
 
 /// Ordered by strictness, so `max` combines verdicts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -39,46 +58,11 @@ pub enum Effect {
     Exec,
 }
 
-/// `true`, or a list of names.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub enum Selection {
-    #[default]
-    None,
-    All,
-    Named(Vec<String>),
-}
-
-/// Where an argument's value may come from.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Source {
-    User,
-    Confirmed,
-    System,
-    Fact,
-    /// `tool:NAME.a.*.b`. An empty `field` means any key or field.
-    Tool {
-        name: String,
-        field: Vec<String>,
-    },
-}
-
-/// All that a policy says about one tool, with defaults and globs folded in.
-#[derive(Clone, Debug, Default)]
-pub struct ToolPolicy {
-    pub effect: Option<Effect>,
-    pub after: Vec<String>,
-    /// Argument paths (dotted, list positions left out or `*`) and their permitted sources.
-    pub from: Vec<(String, Vec<Source>)>,
-    pub confirm: Selection,
-    pub consent: consent::ToolConsent,
-    pub once: Selection,
-    /// Set if `once` also holds across sessions, for this long.
-    pub once_within: Option<Duration>,
-    pub learn: Selection,
-}
-
-#[derive(Clone, Debug)]
+/// The `[escalation]` table.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Escalation {
+    #[serde(deserialize_with = "reader::duration")]
     pub timeout: Duration,
     /// Whether an application may settle its own escalations with a token.
     pub application_approver: bool,
@@ -106,36 +90,30 @@ impl Default for Escalation {
 #[derive(Debug, Default)]
 pub struct Policy {
     pub shadow: bool,
+    /// Sessions that work in one of these folders get this policy.
+    pub folders: Vec<String>,
+    /// If set, only this many of the user's latest messages count as their words.
+    pub user_turns: Option<usize>,
     pub escalation: Escalation,
     pub consent: consent::Consent,
     pub protection: protection::Protection,
     pub shell: shell::Shell,
-}
-
-/// What a policy does with the findings of one check.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Override {
-    Verdict(Verdict),
-    Shadow,
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("line {line}: {problem}")]
-pub struct PolicyError {
-    pub line: usize,
-    pub problem: String,
+    pub rules: Vec<Arc<Rule>>,
+    /// Every tool and argument that the file names, to be held against the tools' definitions.
+    pub mentions: Vec<Mention>,
+    tools: tool::Tools,
 }
 
 impl Policy {
-    pub fn parse(_source: &str) -> Result<Self, PolicyError> {
-        Ok(Self::default()) // TODO
+    pub fn parse(source: &str) -> Result<Self, PolicyError> {
+        load::policy(source)
     }
 
-    pub fn tool(&self, _name: &str) -> std::sync::Arc<ToolPolicy> {
-        std::sync::Arc::default() // TODO
+    pub fn tool(&self, name: &str) -> Arc<ToolPolicy> {
+        self.tools.get(name)
     }
 
-    pub fn override_of(&self, _check: &str, _tool: &str) -> Option<Override> {
-        None // TODO
+    pub fn override_of(&self, check: &str, tool: &str) -> Option<Override> {
+        self.tool(tool).override_of(check)
     }
 }

@@ -1,0 +1,133 @@
+//! The rule language: CEL, with exact arithmetic and questions about the session.
+
+mod compile;
+mod json;
+mod library;
+mod query;
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use cel::common::types::CelString;
+use cel::{ExecutionError, IdedExpr};
+use jiff::Timestamp;
+use regex::Regex;
+use serde_json::{Map, Value};
+
+use super::ToolPattern;
+use query::Oracle;
+pub(super) use query::Query;
+
+pub type Arguments = Map<String, Value>;
+
+/// What a session did before the call in hand.
+pub trait History: Sync {
+    /// The successful results of calls that had at least the arguments `called_with`; newest first.
+    fn results(&self, tools: &[ToolPattern], called_with: &Arguments, most: usize) -> Vec<Value>;
+
+    /// The arguments of the calls that were released and not refused; newest first.
+    fn calls(&self, tools: &[ToolPattern], within: Option<Duration>) -> Vec<&Arguments>;
+}
+
+/// The call that an expression is about.
+pub struct Subject<'a> {
+    pub tool: &'a str,
+    pub args: &'a Arguments,
+    pub facts: &'a Map<String, Value>,
+    pub now: Timestamp,
+    pub history: &'a dyn History,
+}
+
+/// Why an expression does not compile.
+#[derive(Debug)]
+pub(super) struct Fault {
+    /// From the expression's first line.
+    pub lines_down: usize,
+    pub problem: String,
+}
+
+/// The keys that an expression reads of `args` or `facts`. Only those are converted for it.
+#[derive(Debug, Default)]
+struct Reads {
+    keys: BTreeSet<String>,
+    whole: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Expression {
+    source: String,
+    tree: IdedExpr,
+    args: Reads,
+    facts: Reads,
+    reads_tool: bool,
+    reads_now: bool,
+    queries: Vec<Query>,
+    patterns: Vec<Regex>,
+}
+
+impl Expression {
+    /// The arguments that it names.
+    pub fn arguments(&self) -> impl Iterator<Item = &str> {
+        self.args.keys.iter().map(String::as_str)
+    }
+
+    pub(super) fn queries(&self) -> &[Query] {
+        &self.queries
+    }
+
+    /// An error is the cause, as a phrase.
+    pub fn holds(&self, subject: &Subject) -> Result<bool, String> {
+        let mut context = cel::Context::with_env(library::environment());
+        for (name, reads, fields) in [("args", &self.args, subject.args), ("facts", &self.facts, subject.facts)] {
+            if reads.whole {
+                context.add_variable_as_val(name, json::object(fields.iter()));
+            } else if !reads.keys.is_empty() {
+                context
+                    .add_variable_as_val(name, json::object(reads.keys.iter().flat_map(|k| fields.get_key_value(k))));
+            }
+        }
+        if self.reads_tool {
+            context.add_variable_as_val("tool", Box::new(CelString::from(subject.tool)));
+        }
+        if self.reads_now {
+            context.add_variable_as_val(compile::NOW, Box::new(CelString::from(subject.now.to_string())));
+        }
+        if !self.queries.is_empty() || !self.patterns.is_empty() {
+            context.add_variable_as_val(query::ORACLE, Box::new(Oracle { expression: self, history: subject.history }));
+        }
+        match context.resolve(&self.tree) {
+            Ok(cel::Value::Bool(holds)) => Ok(holds),
+            Ok(other) => Err(format!("it gives a value of type {}, not true or false", other.type_of())),
+            Err(error) => Err(self.cause(error, subject)),
+        }
+    }
+
+    /// The library's own messages quote values, which may be a tool's text. These name only types and the policy's words.
+    fn cause(&self, error: ExecutionError, subject: &Subject) -> String {
+        let lacks =
+            |reads: &Reads, fields: &Arguments, key: &str| reads.keys.contains(key) && !fields.contains_key(key);
+        match error {
+            ExecutionError::NoSuchKey(key) if lacks(&self.facts, subject.facts, &key) => {
+                format!("the fact `{key}` was not given")
+            }
+            ExecutionError::NoSuchKey(key) if lacks(&self.args, subject.args, &key) => {
+                format!("the call has no argument `{key}`")
+            }
+            ExecutionError::NoSuchKey(key) if self.source.contains(key.as_str()) => format!("`{key}` is missing"),
+            ExecutionError::NoSuchKey(_) => "a key that it looks up is missing".to_owned(),
+            ExecutionError::NoSuchOverload(call) => {
+                let operation = call.function().trim_matches(['_', '@']);
+                format!("`{operation}` does not apply to {}", call.argument_types().join(" and "))
+            }
+            ExecutionError::ValuesNotComparable(a, b) | ExecutionError::UnsupportedBinaryOperator(_, a, b) => {
+                format!("values of type {} and {} do not go together", a.type_of(), b.type_of())
+            }
+            ExecutionError::UnexpectedType { got, want } => format!("it needs {want} and found {got}"),
+            ExecutionError::FunctionError { function, message } if function == library::OURS => message,
+            ExecutionError::FunctionError { function, .. } => format!("`{function}` cannot use the value it was given"),
+            ExecutionError::IndexOutOfBounds(_) => "a list is shorter than it expects".to_owned(),
+            ExecutionError::IterationBudgetExceeded { limit } => format!("it takes more than {limit} steps"),
+            _ => "a value is not of the kind that it needs".to_owned(),
+        }
+    }
+}
