@@ -1,21 +1,26 @@
 //! The step before the guard and the ledger: secrets become keyed fingerprints, and outside text is scanned.
 
+mod arguments;
+mod fingerprint;
+mod known;
+mod mask;
+mod notes;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::Session;
+use self::arguments::ArgumentMasker;
+use self::fingerprint::{Key, placeholders};
+pub use self::known::{Giver, Known, KnownSecrets};
+use self::mask::{Finder, Hit, disjoint, replace};
+pub use self::notes::{CallNotes, Carried, Masked, TextNotes};
 use super::event::Taken;
 use super::tools::Definition;
-use crate::conversation::{Block, Call};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Severity {
-    Flag,
-    Review,
-    #[default]
-    Block,
-}
+use super::{Proposal, Session, protection};
+use crate::conversation::{Block, BlockId, Call, Form};
+use crate::policy::Effect;
+pub use crate::scan::injection::Severity;
+use crate::scan::secrets::Grade;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -36,14 +41,6 @@ pub enum Shown {
     Withhold,
 }
 
-/// What intake found in a block's text.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct TextNotes {}
-
-/// What intake found in a call.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct CallNotes {}
-
 /// A result after intake.
 pub struct TakenResult {
     /// For the ledger and the guard.
@@ -54,60 +51,185 @@ pub struct TakenResult {
     pub text: Option<String>,
 }
 
-pub struct Intake {}
+pub struct Intake {
+    key: Key,
+}
 
 impl Intake {
-    pub fn new(_key: [u8; 32]) -> Self {
-        Self {}
+    /// Also builds the searches and word lists, so that the first request does not wait for them.
+    pub fn new(key: [u8; 32]) -> Self {
+        let intake = Self { key: Key::new(key) };
+        intake.mask("password=a1b2c3d4".into());
+        protection::infer_effect(&Call { name: "get".into(), ..Call::default() }, None);
+        intake
     }
 
-    /// `text` with its secrets replaced: for notes, facts, policies and the like.
+    fn finder<'a>(&'a self, session: &'a Session) -> Finder<'a> {
+        Finder { key: &self.key, known: session.taint.secrets(), fresh: KnownSecrets::default() }
+    }
+
+    /// `text` with its secrets replaced: for policies and other text that belongs to no session.
     pub fn mask(&self, text: String) -> String {
-        text // TODO
+        self.mask_in(&Session::default(), text)
     }
 
-    pub fn block(&self, _session: &Session, block: Block) -> Taken {
-        Taken { block, notes: TextNotes::default() } // TODO
+    /// `text` with its secrets replaced, and those that the session knows.
+    pub fn mask_in(&self, session: &Session, text: String) -> String {
+        let hits = hits_in(&mut self.finder(session), &text, Giver::User, 0);
+        if hits.is_empty() { text } else { replace(&self.key, &text, &hits).0 }
     }
 
-    pub fn call(&self, _session: &Session, call: Call) -> (Call, CallNotes) {
-        (call, CallNotes::default()) // TODO
+    /// Those of `blocks` that the session has not recorded yet, masked and scanned.
+    pub fn blocks(&self, session: &Session, mut blocks: Vec<Block>, form: Form) -> Vec<Taken> {
+        let mut finder = self.finder(session);
+        let secrets: Vec<_> =
+            blocks.iter_mut().map(|block| self.mask_block(session, &mut finder, block, form)).collect();
+        let unseen = session.conversation.unseen(&blocks, form);
+        let new = blocks.into_iter().zip(secrets).zip(unseen).filter_map(|(taken, unseen)| unseen.then_some(taken));
+        new.map(|(block, secrets)| Taken { block, notes: TextNotes { secrets, ..TextNotes::default() } }).collect()
     }
 
-    pub fn facts(&self, facts: Map<String, Value>) -> Map<String, Value> {
-        facts // TODO
+    pub fn block(&self, session: &Session, mut block: Block) -> Taken {
+        let secrets = self.mask_block(session, &mut self.finder(session), &mut block, Form::Messages);
+        Taken { block, notes: TextNotes { secrets, ..TextNotes::default() } }
+    }
+
+    fn mask_block(&self, session: &Session, finder: &mut Finder, block: &mut Block, form: Form) -> Vec<Masked> {
+        let giver = Giver::of(block);
+        let text = match block {
+            Block::Call(call) => {
+                mask_call(session, finder, call);
+                return Vec::new();
+            }
+            Block::User(text) | Block::Assistant(text) | Block::System(text) => text,
+            Block::Untrusted { text, .. } | Block::Result { text, .. } => text,
+        };
+        let hits = hits_in(finder, text, giver, session.conversation.end());
+        if hits.is_empty() {
+            return Vec::new();
+        }
+        let recorded = if form == Form::History { self.as_recorded(session, text, &hits) } else { None };
+        let (masked, places) = recorded.unwrap_or_else(|| replace(&self.key, text, &hits));
+        *text = masked;
+        first_places(places)
+    }
+
+    /// A history repeats blocks that were recorded before one of their words was known to be a secret.
+    /// Masked afresh, they would pass for new words of the user.
+    fn as_recorded(&self, session: &Session, text: &str, hits: &[Hit]) -> Option<(String, Vec<Masked>)> {
+        const MOST_TRIED: usize = 8;
+        let learnt: std::collections::BTreeSet<_> = hits.iter().filter_map(|hit| hit.known_since).collect();
+        learnt.into_iter().take(MOST_TRIED).find_map(|since| {
+            let masked = replace(&self.key, text, hits.iter().filter(|hit| hit.known_since < Some(since)));
+            session.taint.has_recorded(&session.conversation, &masked.0).then_some(masked)
+        })
+    }
+
+    pub fn call(&self, session: &Session, mut call: Call) -> (Call, CallNotes) {
+        let notes = mask_call(session, &self.finder(session), &mut call);
+        (call, notes)
+    }
+
+    /// An operator's edit of `proposed`, in which the placeholders still stand for the client's own secrets.
+    pub fn edited_call(&self, session: &Session, proposed: &Proposal, edited: Call) -> (Call, CallNotes) {
+        let (call, mut notes) = self.call(session, edited);
+        let before = proposed.call.leaves();
+        let stood_for = |placeholder: &str| {
+            proposed.notes.secrets.iter().find(|carried| {
+                let leaf = before.iter().find(|leaf| leaf.path == carried.argument);
+                leaf.and_then(|leaf| leaf.value.as_str()).is_some_and(|it| carried.masked.span.of(it) == placeholder)
+            })
+        };
+        let written = std::mem::take(&mut notes.placeholders);
+        for leaf in call.leaves().into_iter().filter(|leaf| written.contains(&leaf.path)) {
+            let text = leaf.value.as_str().unwrap_or_default();
+            for (span, _) in placeholders(text) {
+                if let Some(carried) = stood_for(span.of(text)) {
+                    let masked = Masked { span, ..carried.masked.clone() };
+                    notes.secrets.push(Carried { argument: leaf.path.clone(), masked, ..carried.clone() });
+                } else if !notes.secrets.iter().any(|it| it.argument == leaf.path && it.masked.span == span) {
+                    notes.placeholders.push(leaf.path.clone());
+                }
+            }
+        }
+        (call, notes)
+    }
+
+    pub fn facts(&self, session: &Session, mut facts: Map<String, Value>) -> Map<String, Value> {
+        mask_object(session, &self.finder(session), &mut facts, false);
+        facts
     }
 
     /// Masks a definition and fills in its `notes`.
-    pub fn definition(&self, definition: Definition) -> Definition {
-        definition // TODO
+    pub fn definition(&self, mut definition: Definition) -> Definition {
+        definition.description = self.mask(definition.description);
+        let nobody = Session::default();
+        if let Some(Value::Object(schema)) = &mut definition.schema {
+            mask_object(&nobody, &self.finder(&nobody), schema, false);
+        }
+        definition.annotations = self.facts(&nobody, definition.annotations);
+        definition
     }
 
     pub fn result(
         &self,
-        _session: &Session,
+        session: &Session,
         _call: &Call,
         text: String,
         _on_injection: OnInjection,
         _withhold_at: Severity,
     ) -> TakenResult {
-        TakenResult { stored: text, notes: TextNotes::default(), shown: Shown::Pass, text: None } // TODO
+        let hits = hits_in(&mut self.finder(session), &text, Giver::Tool, session.conversation.end());
+        if hits.is_empty() {
+            return TakenResult { stored: text, notes: TextNotes::default(), shown: Shown::Pass, text: None };
+        }
+        let (stored, places) = replace(&self.key, &text, &hits);
+        let notes = TextNotes { secrets: first_places(places), ..TextNotes::default() };
+        let for_model: Vec<_> = hits.iter().filter(|hit| hit.secret.grade == Grade::Issued).collect();
+        let text = (!for_model.is_empty()).then(|| replace(&self.key, &text, for_model).0);
+        TakenResult { stored, notes, shown: if text.is_some() { Shown::Mask } else { Shown::Pass }, text }
     }
 
     /// What the model gets when it asks again for a result that is already recorded.
     pub fn show_again(&self, stored: &str, _notes: &TextNotes, _shown: Shown) -> String {
-        stored.to_owned() // TODO
+        stored.to_owned()
     }
 }
 
-impl TextNotes {
-    /// The notes of a result that could not be recorded, which counts as an injection.
-    pub fn unrecorded() -> Self {
-        Self {} // TODO
+/// All that is to be masked in a text that came in. Its new secrets are learnt first, so their bare repeats count.
+fn hits_in(finder: &mut Finder, text: &str, giver: Giver, since: BlockId) -> Vec<Hit> {
+    let mut hits = finder.evident(text);
+    for hit in hits.iter().filter(|hit| finder.known.get(hit.secret.print).is_none()) {
+        finder.fresh.learn(Known { secret: hit.secret.clone(), giver, place: None, since });
     }
+    hits.extend(finder.known(text));
+    disjoint(hits, text)
+}
+
+fn first_places(mut places: Vec<Masked>) -> Vec<Masked> {
+    let mut seen = foldhash::HashSet::default();
+    places.retain(|place| seen.insert(place.secret.print));
+    places
+}
+
+fn mask_call(session: &Session, finder: &Finder, call: &mut Call) -> CallNotes {
+    let is_command = protection::infer_effect(call, None) == Effect::Exec;
+    mask_object(session, finder, &mut call.arguments, is_command)
+}
+
+fn mask_object(session: &Session, finder: &Finder, fields: &mut Map<String, Value>, is_command: bool) -> CallNotes {
+    let conversation = &session.conversation;
+    let mut masker = ArgumentMasker { finder, conversation, is_command, notes: CallNotes::default() };
+    masker.object(&mut String::new(), fields);
+    masker.notes
 }
 
 /// Each placeholder in an operator's edit that the proposed call did not hold.
-pub fn unknown_placeholders(_proposed: &Call, _edited: &Call) -> Vec<String> {
-    Vec::new() // TODO
+pub fn unknown_placeholders(proposed: &Call, edited: &Call) -> Vec<String> {
+    let held = |call: &Call| {
+        let leaves = call.leaves();
+        let texts = leaves.iter().filter_map(|leaf| leaf.value.as_str());
+        texts.flat_map(placeholders).map(|(_, print)| print.placeholder()).collect::<std::collections::BTreeSet<_>>()
+    };
+    held(edited).difference(&held(proposed)).cloned().collect()
 }
