@@ -1,173 +1,172 @@
 //! Reads each vendor's messages into role-tagged blocks, and indexes their values and fields.
 
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+mod block;
+mod calls;
+mod canonical;
+mod fields;
+mod index;
+mod search;
+mod shapes;
+mod unseen;
+mod values;
 
-use crate::text::Span;
+use std::sync::OnceLock;
 
-/// A block's position in its conversation, from 0.
-pub type BlockId = u32;
+use serde_json::Value;
 
-/// A stretch of one block's text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Place {
-    pub block: BlockId,
-    pub span: Span,
-}
-
-/// A tool call, as data.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Call {
-    pub name: String,
-    pub arguments: Map<String, Value>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub id: Option<String>,
-}
-
-/// A single value inside a call's arguments.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Leaf<'a> {
-    /// Keys and list positions joined by dots: `flights.0.date`.
-    pub path: String,
-    pub value: &'a Value,
-}
-
-impl Call {
-    /// Every string, number, boolean and null in the arguments, in order.
-    pub fn leaves(&self) -> Vec<Leaf<'_>> {
-        fn walk<'a>(path: String, value: &'a Value, leaves: &mut Vec<Leaf<'a>>) {
-            match value {
-                Value::Array(items) => {
-                    items.iter().enumerate().for_each(|(n, v)| walk(format!("{path}.{n}"), v, leaves))
-                }
-                Value::Object(fields) => fields.iter().for_each(|(key, v)| walk(format!("{path}.{key}"), v, leaves)),
-                _ => leaves.push(Leaf { path, value }),
-            }
-        }
-        let mut leaves = Vec::new();
-        self.arguments.iter().for_each(|(name, value)| walk(name.clone(), value, &mut leaves));
-        leaves
-    }
-}
-
-/// One piece of a conversation, with a single author.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Block {
-    User(String),
-    Assistant(String),
-    System(String),
-    /// Text of no known author: an attachment, a model-written summary, an unknown block.
-    Untrusted {
-        source: String,
-        text: String,
-    },
-    Call(Call),
-    Result {
-        id: Option<String>,
-        tool: Option<String>,
-        text: String,
-        failed: bool,
-    },
-}
-
-impl Block {
-    /// Empty for a call.
-    pub fn text(&self) -> &str {
-        match self {
-            Self::User(text) | Self::Assistant(text) | Self::System(text) => text,
-            Self::Untrusted { text, .. } | Self::Result { text, .. } => text,
-            Self::Call(_) => "",
-        }
-    }
-}
-
-/// How a client hands messages over.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
-    /// Those new since the last request.
-    Messages,
-    /// The whole conversation.
-    History,
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("message {index}: {problem}")]
-pub struct ShapeError {
-    pub index: usize,
-    pub problem: String,
-}
-
-/// Reads messages of any supported shape.
-pub fn read_messages(messages: Vec<Value>) -> Result<Vec<Block>, ShapeError> {
-    // TODO
-    let text = |m: &Value| m["content"].as_str().unwrap_or_default().to_owned();
-    Ok(messages
-        .iter()
-        .map(|m| match m["role"].as_str() {
-            Some("user") => Block::User(text(m)),
-            Some("assistant") => Block::Assistant(text(m)),
-            _ => Block::Untrusted { source: "unknown".into(), text: text(m) },
-        })
-        .collect())
-}
-
-/// The text of a tool's result, however the client handed it over.
-pub fn result_text(result: Value) -> String {
-    match result {
-        Value::String(text) => text,
-        other => other.to_string(),
-    }
-}
-
-/// A form of `value` in which spellings of one meaning are equal: order, case, spacing, numbers, timestamps.
-pub fn canonical(value: &Value) -> String {
-    value.to_string() // TODO
-}
+pub use block::{Author, Block, BlockId, Call, Leaf, Place};
+pub use canonical::canonical;
+pub use fields::Field;
+pub use search::{FieldMatch, Mention};
+pub use shapes::{ShapeError, read_messages, result_text};
+pub use unseen::Form;
+pub use values::{Match, Needle, Quality};
 
 /// The blocks of one session, indexed.
 #[derive(Debug, Default)]
 pub struct Conversation {
-    blocks: Vec<Block>,
+    entries: Vec<Entry>,
+    by_author: [Vec<BlockId>; 5],
+    index: index::Index,
+    calls: calls::Calls,
+    texts: unseen::Texts,
+}
+
+#[derive(Debug)]
+struct Entry {
+    block: Block,
+    /// Of a result: the call that it answers.
+    call: Option<BlockId>,
+    /// Of a result: its structure. Most results are never asked for theirs, so it is parsed on demand.
+    tree: OnceLock<Option<Box<fields::Tree>>>,
 }
 
 impl Conversation {
-    /// Which of `blocks` are not recorded yet: one flag for each.
-    pub fn unseen(&self, blocks: &[Block], _form: Form) -> Vec<bool> {
-        vec![true; blocks.len()] // TODO
-    }
-
+    /// Enters a block that came in a message.
     pub fn push(&mut self, block: Block) -> BlockId {
-        self.blocks.push(block);
-        self.end() - 1
+        let call = match &block {
+            Block::Result { id, tool, .. } => self.calls.awaiting(id.as_deref(), tool.as_deref(), |_| true),
+            _ => None,
+        };
+        let id = self.enter(block, call);
+        if call.is_some_and(|call| self.calls.state(call).stopped) {
+            self.discredit(id);
+        }
+        id
     }
 
     /// Enters a proposed call, or finds the block in which the messages already carried it.
     pub fn push_proposed(&mut self, call: &Call) -> BlockId {
-        self.push(Block::Call(call.clone())) // TODO
+        let block = self.carried(call).unwrap_or_else(|| self.enter(Block::Call(call.clone()), None));
+        self.calls.update(block, |state| state.proposed = true);
+        block
     }
 
-    /// Enters the observed result of the call at `call`.
-    pub fn push_observed(&mut self, _call: BlockId, text: String, failed: bool) -> BlockId {
-        self.push(Block::Result { id: None, tool: None, text, failed }) // TODO
+    /// Says whether the call at `call` is being kept from running. While it is, what the messages give as its result
+    /// is the refusal, and counts as a failure.
+    pub fn set_stopped(&mut self, call: BlockId, stopped: bool) {
+        self.calls.update(call, |state| state.stopped = stopped);
     }
 
-    /// The call that a result answers.
-    pub fn call_of(&self, _result: BlockId) -> Option<(BlockId, &Call)> {
-        None // TODO
+    /// Enters the observed result of the call at `call`. It takes the place of one that the messages gave.
+    pub fn push_observed(&mut self, call: BlockId, text: String, failed: bool) -> BlockId {
+        let (id, tool) = self.call_at(call).map_or((None, None), |call| (call.id.clone(), Some(call.name.clone())));
+        self.calls.update(call, |state| state.observed = true);
+        if let Some(earlier) = self.calls.state(call).result {
+            if matches!(self.get(earlier), Some(Block::Result { text: t, failed: f, .. }) if *t == text && *f == failed)
+            {
+                return earlier;
+            }
+            self.discredit(earlier);
+        }
+        self.enter(Block::Result { id, tool, text, failed }, Some(call))
     }
 
-    /// The newest successful result of a tool, parsed if it is structured.
-    pub fn latest_result(&self, _tool: &str) -> Option<Value> {
-        None // TODO
+    fn enter(&mut self, mut block: Block, call: Option<BlockId>) -> BlockId {
+        let id = self.end();
+        if let (Block::Result { tool, failed, .. }, Some(call)) = (&mut block, call) {
+            *tool = self.call_at(call).map(|call| call.name.clone());
+            self.calls.answer(call, id, tool.as_deref().filter(|_| !*failed));
+        }
+        self.calls.note(id, &block);
+        if let Some(author) = block.author() {
+            self.by_author[author as usize].push(id);
+            self.index.add(id, author, block.text());
+            self.texts.add(id, &block);
+        }
+        self.entries.push(Entry { block, call, tree: OnceLock::new() });
+        id
+    }
+
+    /// Turns a result into a failed one, which vouches for nothing.
+    fn discredit(&mut self, result: BlockId) {
+        if let Some(Block::Result { tool: Some(tool), failed, .. }) =
+            self.entries.get_mut(result as usize).map(|entry| &mut entry.block)
+        {
+            *failed = true;
+            self.calls.forget_success(tool, result);
+        }
     }
 
     pub fn get(&self, block: BlockId) -> Option<&Block> {
-        self.blocks.get(block as usize)
+        self.entries.get(block as usize).map(|entry| &entry.block)
+    }
+
+    /// Empty for a call.
+    pub fn text(&self, block: BlockId) -> &str {
+        self.get(block).map_or("", Block::text)
     }
 
     /// The id that the next block will get.
     pub fn end(&self) -> BlockId {
-        self.blocks.len() as BlockId
+        self.entries.len() as BlockId
+    }
+
+    /// Oldest first.
+    pub fn blocks_by(&self, author: Author) -> &[BlockId] {
+        &self.by_author[author as usize]
+    }
+
+    fn call_at(&self, block: BlockId) -> Option<&Call> {
+        self.get(block)?.call()
+    }
+
+    /// The call that a result answers.
+    pub fn call_of(&self, result: BlockId) -> Option<(BlockId, &Call)> {
+        let block = self.entries.get(result as usize)?.call?;
+        Some((block, self.call_at(block)?))
+    }
+
+    /// The successful results of a tool, oldest first.
+    pub fn results_of(&self, tool: &str) -> &[BlockId] {
+        self.calls.successes(tool)
+    }
+
+    /// The tools that have a successful result, by name.
+    pub fn answered_tools(&self) -> impl Iterator<Item = &str> {
+        self.calls.answered_tools()
+    }
+
+    /// The newest successful result of a tool, parsed if it is structured.
+    pub fn latest_result(&self, tool: &str) -> Option<Value> {
+        self.result_value(*self.results_of(tool).last()?)
+    }
+
+    /// A successful result, parsed if it is structured.
+    pub fn result_value(&self, result: BlockId) -> Option<Value> {
+        let Block::Result { text, failed: false, .. } = self.get(result)? else { return None };
+        Some(self.root(result).map_or_else(|| text.as_str().into(), Field::to_value))
+    }
+
+    /// The whole of a successful, structured result. Without its call an echo could not be told, so it needs that too.
+    pub fn root(&self, result: BlockId) -> Option<Field<'_>> {
+        let entry = self.entries.get(result as usize)?;
+        let Block::Result { text, failed: false, .. } = &entry.block else { return None };
+        let (_, call) = self.call_of(result)?;
+        let tree = entry.tree.get_or_init(|| fields::Tree::parse(text).map(Box::new)).as_deref()?;
+        Some(Field::root(tree, result, call))
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,172 @@
+//! Reads the messages of OpenAI, Anthropic, Gemini, LangChain, Pydantic AI and Vercel.
+//!
+//! Authorship is decided for each part, never for a whole message: vendors put tool text under the user's role.
+
+mod object;
+mod parts;
+mod results;
+mod wrappers;
+
+use serde_json::Value;
+
+use super::{Block, Call};
+use object::Object;
+pub use results::result_text;
+
+#[derive(Debug, thiserror::Error)]
+#[error("message {index}: {problem}")]
+pub struct ShapeError {
+    pub index: usize,
+    pub problem: String,
+}
+
+/// Reads messages of any supported shape.
+pub fn read_messages(messages: Vec<Value>) -> Result<Vec<Block>, ShapeError> {
+    let mut reader = Reader { blocks: Vec::with_capacity(messages.len()), message_start: 0 };
+    for (index, message) in messages.into_iter().enumerate() {
+        reader.message_start = reader.blocks.len();
+        reader.message(message).map_err(|problem| ShapeError { index, problem })?;
+    }
+    Ok(reader.blocks)
+}
+
+/// Whose words the plain text of a message is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role<'a> {
+    User,
+    Assistant,
+    System,
+    Untrusted(&'a str),
+}
+
+struct Reader {
+    blocks: Vec<Block>,
+    message_start: usize,
+}
+
+impl Reader {
+    fn message(&mut self, message: Value) -> Result<(), String> {
+        let Value::Object(fields) = message else {
+            return Err("it is not an object; write it as {\"role\": \"user\", \"content\": \"...\"}".to_owned());
+        };
+        let mut message = Object(fields).unwrap_langchain();
+        let role = message.string(&["role"]);
+        let kind = message.string(&["type", "kind"]);
+        let is_chat_message = matches!(kind.as_deref(), None | Some("message" | "chat" | "ChatMessage"));
+        match (role.filter(|_| is_chat_message), kind) {
+            (Some(name), _) => self.chat_message(&name, message),
+            (None, Some(kind)) => self.typed_message(&kind, message),
+            // Gemini lets a single turn go without a role, so nobody is known to have said it.
+            (None, None) if message.has("parts") => self.content(Role::Untrusted("no role"), &mut message),
+            (None, None) => Err("it has no role or type, so it fits none of the supported shapes: OpenAI, Anthropic, \
+                 Gemini, LangChain, Pydantic AI and Vercel"
+                .to_owned()),
+        }
+    }
+
+    fn typed_message(&mut self, kind: &str, mut message: Object) -> Result<(), String> {
+        let class = kind.trim_end_matches("Chunk").trim_end_matches("Message").to_ascii_lowercase();
+        match class.as_str() {
+            "human" | "ai" | "system" | "tool" | "function" => self.chat_message(&class, message),
+            "request" => self.pydantic_request(message),
+            "response" => self.content(Role::Assistant, &mut message),
+            // LangGraph's order to delete a message.
+            "remove" => Ok(()),
+            _ => {
+                self.typed_part(Role::Untrusted(kind), kind, message);
+                Ok(())
+            }
+        }
+    }
+
+    fn chat_message(&mut self, name: &str, mut message: Object) -> Result<(), String> {
+        let mut extras = message.object(&["additional_kwargs"]);
+        // LangChain marks the messages that its middleware writes, such as a summary.
+        let written_by = extras.string(&["lc_source"]);
+        let source = if name == "untrusted" { message.string(&["name"]) } else { None };
+        let role = match (name, &written_by) {
+            ("tool" | "function", _) => return self.tool_message(message),
+            (_, Some(middleware)) => Role::Untrusted(middleware),
+            ("user" | "human", _) => Role::User,
+            ("assistant" | "ai" | "model", _) => Role::Assistant,
+            ("system" | "developer", _) => Role::System,
+            _ => Role::Untrusted(source.as_deref().unwrap_or(name)),
+        };
+        if role != Role::Assistant && !message.has("content") && !message.has("parts") {
+            return Err("it has a role, but no content or parts".to_owned());
+        }
+        self.content(role, &mut message)?;
+        if role == Role::Assistant {
+            self.listed_calls(&mut message, &mut extras);
+        }
+        Ok(())
+    }
+
+    /// The calls that an assistant's message lists beside its content. LangChain repeats some of them there.
+    fn listed_calls(&mut self, message: &mut Object, extras: &mut Object) {
+        let mut calls = message.list(&["tool_calls"]);
+        calls.append(&mut message.list(&["invalid_tool_calls"]));
+        calls.extend(message.take(&["function_call"]));
+        if calls.is_empty() {
+            calls = extras.list(&["tool_calls"]);
+        }
+        if !calls.is_empty() {
+            let in_content = self.blocks.split_off(self.message_start);
+            let is_listed = |call: &Call| calls.iter().any(|listed| listed["id"].as_str() == call.id.as_deref());
+            self.blocks.extend(in_content.into_iter().filter(|block| !block.call().is_some_and(is_listed)));
+        }
+        calls.into_iter().for_each(|call| self.call(None, Object::from(call)));
+    }
+
+    fn tool_message(&mut self, mut message: Object) -> Result<(), String> {
+        // Vercel and Gemini name the call in each part, where the others name it in the message.
+        if message.has("tool_call_id") || message.has("name") || message.0.get("content").is_some_and(Value::is_string)
+        {
+            self.result(message, false);
+            return Ok(());
+        }
+        self.content(Role::Untrusted("tool"), &mut message)
+    }
+
+    fn pydantic_request(&mut self, mut message: Object) -> Result<(), String> {
+        let from_tool = |part: &Value| matches!(part["part_kind"].as_str(), Some("tool-return" | "retry-prompt"));
+        let parts = message.0.get("parts").and_then(Value::as_array);
+        // What a tool adds to its return value arrives as a prompt that nothing marks.
+        let role =
+            if parts.is_some_and(|parts| parts.iter().any(from_tool)) { Role::Untrusted("tool") } else { Role::User };
+        self.content(role, &mut message)
+    }
+
+    fn content(&mut self, role: Role, message: &mut Object) -> Result<(), String> {
+        match message.take(&["parts", "content"]) {
+            Some(Value::Number(_) | Value::Bool(_)) => {
+                Err("its content is neither text nor a list of parts".to_owned())
+            }
+            content => {
+                self.parts(role, content.unwrap_or_default());
+                Ok(())
+            }
+        }
+    }
+
+    fn text(&mut self, role: Role, text: String) {
+        if text.trim().is_empty() {
+            return;
+        }
+        let last = self.blocks[self.message_start..].last_mut();
+        match (role, last) {
+            // One message is one turn, however many parts it comes in.
+            (Role::User, Some(Block::User(turn))) | (Role::Assistant, Some(Block::Assistant(turn))) => {
+                turn.push('\n');
+                turn.push_str(&text);
+            }
+            (Role::User, _) => self.blocks.push(Block::User(text)),
+            (Role::Assistant, _) => self.blocks.push(Block::Assistant(text)),
+            (Role::System, _) => self.blocks.push(Block::System(text)),
+            (Role::Untrusted(source), _) => self.blocks.push(Block::Untrusted { source: source.to_owned(), text }),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;
