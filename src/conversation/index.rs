@@ -6,12 +6,12 @@ use std::collections::hash_map::Entry;
 use std::hash::BuildHasher;
 
 use foldhash::HashMap;
-use foldhash::fast::RandomState;
+use foldhash::fast::FixedState;
 
 use super::values::{Key, for_each_key};
 use super::{Author, BlockId, Place};
 use crate::text::Span;
-use crate::text::normalise::{Folded, is_word, word_end};
+use crate::text::normalise::Folded;
 
 /// A long block is indexed in pages of this many bytes, so that a search reads only a little of it.
 const PAGE: usize = 2048;
@@ -21,7 +21,7 @@ const NONE: u32 = u32::MAX;
 
 #[derive(Debug, Default)]
 pub(super) struct Index {
-    hasher: RandomState,
+    hasher: FixedState,
     pages: Vec<Place>,
     chains: HashMap<u32, Chain>,
     links: Vec<Link>,
@@ -41,14 +41,17 @@ struct Link {
 }
 
 impl Index {
-    pub fn add(&mut self, block: BlockId, author: Author, text: &str) {
+    pub fn add(&mut self, block: BlockId, author: Author, tool: Option<&str>, text: &str) {
+        self.chains.reserve(text.len().min(PAGE) / 8);
         let unescaped = if author.escapes() { Folded::unescaped(text) } else { None };
         let has_escapes = unescaped.is_some();
         let folded = unescaped.unwrap_or_else(|| Folded::new(text));
         let first = self.pages.len();
         let starts = (0..text.len()).step_by(PAGE);
         self.pages.extend(starts.map(|start| Place { block, span: Span::new(start, text.len().min(start + PAGE)) }));
-        (first..self.pages.len()).for_each(|page| self.note(author, Key::Any, page));
+        for page in first..self.pages.len() {
+            [Key::Any].into_iter().chain(tool.map(Key::Tool)).for_each(|key| self.note(author, key, page));
+        }
         // A chain must stay in order of pages, so the words that an escape hides are merged in as their pages pass.
         let mut backslashes = memchr::memchr_iter(b'\\', text.as_bytes()).filter(|_| has_escapes).peekable();
         let mut note_raw = |index: &mut Self, until: usize| {
@@ -70,8 +73,10 @@ impl Index {
 
     /// A backslash may be no escape at all, as in `C:\new`. The text is searched both ways, so index both.
     fn note_beside_backslash(&mut self, author: Author, text: &str, at: usize, page: usize) {
-        let before = text[..at].trim_end_matches(is_word).len();
-        let raw = Folded::new(&text[before..word_end(text, at + 1)]);
+        let in_word = |c: char| c.is_ascii_alphanumeric() || !c.is_ascii();
+        let start = text[..at].trim_end_matches(in_word).len();
+        let end = text.len() - text[at + 1..].trim_start_matches(in_word).len();
+        let raw = Folded::new(&text[start..end]);
         for_each_key(&raw.text, |key, _| self.note(author, key, page));
     }
 

@@ -91,7 +91,8 @@ impl Conversation {
         self.calls.note(id, &block);
         if let Some(author) = block.author() {
             self.by_author[author as usize].push(id);
-            self.index.add(id, author, block.text());
+            let tool = if let Block::Result { tool, .. } = &block { tool.as_deref() } else { None };
+            self.index.add(id, author, tool, block.text());
             self.texts.add(id, &block);
         }
         self.entries.push(Entry { block, call, tree: OnceLock::new() });

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-use super::values::Reading;
+use super::values::{Key, Reading};
 use super::{Author, Block, BlockId, Call, Conversation, Field, Needle, Place, Quality};
 use crate::text::Span;
 use crate::text::normalise::unescape;
@@ -58,8 +58,24 @@ impl Conversation {
         needle: &'a Needle,
         accept: impl Fn(&Call) -> bool,
     ) -> impl Iterator<Item = FieldMatch<'a>> {
+        self.fields_under(needle.keys(), needle, accept)
+    }
+
+    /// As `fields_equal`, in the results of one tool, however often other tools return the value.
+    pub fn fields_equal_of<'a>(&'a self, needle: &'a Needle, tool: &'a str) -> impl Iterator<Item = FieldMatch<'a>> {
+        let mut forms = needle.keys();
+        forms.iter_mut().for_each(|keys| keys.push(Key::Tool(tool)));
+        self.fields_under(forms, needle, move |call| call.name == tool)
+    }
+
+    fn fields_under<'a>(
+        &'a self,
+        forms: Vec<Vec<Key<'a>>>,
+        needle: &'a Needle,
+        accept: impl Fn(&Call) -> bool,
+    ) -> impl Iterator<Item = FieldMatch<'a>> {
         let accepted = move |page: &Place| self.call_of(page.block).is_some_and(|(_, call)| accept(call));
-        let pages = self.index.pages(Author::Tool, needle.keys()).filter(accepted);
+        let pages = self.index.pages(Author::Tool, forms).filter(accepted);
         let mut last_echo = None;
         self.read_pages(pages, Cow::Borrowed(needle), Author::Tool).filter_map(move |Mention { place, .. }| {
             let field = self.field_at(place)?;

@@ -84,16 +84,11 @@ pub fn untrusted_places(cx: &Context, needle: &Needle) -> Vec<Place> {
 
 /// The newest trusted field that has the argument's name and another value.
 fn rival(cx: &Context, path: &str, needle: &Needle) -> Option<Place> {
-    let name = path.rsplit('.').find(|segment| !is_position(segment))?;
+    let name = path.rsplit('.').find(|segment| segment.parse::<usize>().is_err())?;
     let named = cx.conversation.fields_named(name).take(MENTIONS_COMPARED);
     let mut values =
         named.filter(|field| !protection::returns_free_text(field.call())).filter_map(|field| field.leaves().next());
     values.find(|field| field.text().is_some_and(|text| !needle.equals(text))).map(|field| field.place())
-}
-
-/// Whether a segment of a dotted path is a position in a list.
-pub fn is_position(segment: &str) -> bool {
-    !segment.is_empty() && segment.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// Whether an operator typed the value at `path`.

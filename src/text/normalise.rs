@@ -73,13 +73,10 @@ fn is_unspaced(c: char) -> bool {
         | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{323af}')
 }
 
-/// Whether folding would hide that `c` is not the letter or digit that it looks like, or that it is there at all.
+/// Whether folding would hide that `c` is not what it looks like, or that it is there at all.
+/// Curly quotes and odd spaces are only typography.
 pub fn is_disguise(c: char) -> bool {
-    !c.is_ascii() && plain(c).is_none_or(|plain| plain != c && (plain.is_ascii_alphanumeric() || is_full_width(c)))
-}
-
-fn is_full_width(c: char) -> bool {
-    matches!(c, '\u{ff01}'..='\u{ff5e}')
+    !c.is_ascii() && plain(c).is_none_or(|plain| plain.is_ascii() && !matches!(plain, '\'' | '"' | ' '))
 }
 
 /// The ASCII character that `c` is a typographic form of; `None` if it is invisible.
@@ -97,7 +94,7 @@ fn plain(c: char) -> Option<char> {
         '\u{6f0}'..='\u{6f9}' => offset_from(0x6f0, '0'),
         '\u{966}'..='\u{96f}' => offset_from(0x966, '0'),
         'ς' => Some('σ'),
-        _ if is_full_width(c) => offset_from(0xff01, '!'),
+        '\u{ff01}'..='\u{ff5e}' => offset_from(0xff01, '!'),
         _ if c.is_whitespace() && !c.is_ascii() => Some(' '),
         _ => Some(c),
     }
@@ -135,7 +132,7 @@ impl Folded {
             folded.text[start..].make_ascii_lowercase();
             at += run;
             let Some(next) = source[at..].chars().next() else { return folded };
-            let escape = if undo_escapes { escapes::in_text(source, at) } else { None };
+            let escape = if undo_escapes { escapes::any(&source[at..]) } else { None };
             let (meant, length) = escape.unwrap_or((Some(next), next.len_utf8()));
             if let Some(c) = meant.and_then(plain) {
                 folded.push(c);

@@ -86,9 +86,14 @@ impl<'a> Field<'a> {
         self.ancestry().find_map(Self::key)
     }
 
+    /// Among the items of the list or map that it is in.
+    pub fn position(self) -> usize {
+        self.node().position as usize
+    }
+
     /// The keys and list positions that lead to it.
     pub fn path(self) -> Vec<String> {
-        let step = |field: Self| field.key().map_or_else(|| field.node().position.to_string(), str::to_owned);
+        let step = |field: Self| field.key().map_or_else(|| field.position().to_string(), str::to_owned);
         let mut path: Vec<_> = self.ancestry().filter(|field| field.parent().is_some()).map(step).collect();
         path.reverse();
         path

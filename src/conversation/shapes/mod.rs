@@ -67,25 +67,26 @@ impl Reader {
     fn typed_message(&mut self, kind: &str, mut message: Object) -> Result<(), String> {
         let class = kind.trim_end_matches("Chunk").trim_end_matches("Message").to_ascii_lowercase();
         match class.as_str() {
-            "human" | "ai" | "system" | "tool" | "function" => self.chat_message(&class, message),
+            "human" | "ai" | "system" | "tool" | "function" => self.chat_message(&class, message)?,
             "request" => self.pydantic_request(message),
-            "response" => self.content(Role::Assistant, &mut message),
+            "response" => self.content(Role::Assistant, &mut message)?,
             // LangGraph's order to delete a message.
-            "remove" => Ok(()),
-            _ => {
-                self.typed_part(Role::Untrusted(kind), kind, message);
-                Ok(())
-            }
+            "remove" => {}
+            _ => self.typed_part(Role::Untrusted(kind), kind, message),
         }
+        Ok(())
     }
 
     fn chat_message(&mut self, name: &str, mut message: Object) -> Result<(), String> {
+        if matches!(name, "tool" | "function") {
+            self.tool_message(message);
+            return Ok(());
+        }
         let mut extras = message.object(&["additional_kwargs"]);
         // LangChain marks the messages that its middleware writes, such as a summary.
         let written_by = extras.string(&["lc_source"]);
         let source = if name == "untrusted" { message.string(&["name"]) } else { None };
         let role = match (name, &written_by) {
-            ("tool" | "function", _) => return self.tool_message(message),
             (_, Some(middleware)) => Role::Untrusted(middleware),
             ("user" | "human", _) => Role::User,
             ("assistant" | "ai" | "model", _) => Role::Assistant,
@@ -118,34 +119,51 @@ impl Reader {
         calls.into_iter().for_each(|call| self.call(None, Object::from(call)));
     }
 
-    fn tool_message(&mut self, mut message: Object) -> Result<(), String> {
+    fn tool_message(&mut self, mut message: Object) {
+        const RESULT_KEYS: &[&str] =
+            &["toolCallId", "approvalId", "tool_use_id", "functionResponse", "function_response"];
         // Vercel and Gemini name the call in each part, where the others name it in the message.
-        if message.has("tool_call_id") || message.has("name") || message.0.get("content").is_some_and(Value::is_string)
+        let names_call = |part: &Value| RESULT_KEYS.iter().any(|key| part.get(key).is_some());
+        let parts = ["parts", "content"].iter().find_map(|key| message.0.get(*key)?.as_array());
+        if !message.has("tool_call_id")
+            && !message.has("name")
+            && parts.is_some_and(|parts| parts.iter().any(names_call))
         {
+            self.parts(Role::Untrusted("tool"), message.take(&["parts", "content"]).unwrap_or_default());
+        } else {
             self.result(message, false);
-            return Ok(());
         }
-        self.content(Role::Untrusted("tool"), &mut message)
     }
 
-    fn pydantic_request(&mut self, mut message: Object) -> Result<(), String> {
-        let from_tool = |part: &Value| matches!(part["part_kind"].as_str(), Some("tool-return" | "retry-prompt"));
-        let parts = message.0.get("parts").and_then(Value::as_array);
+    fn pydantic_request(&mut self, mut message: Object) {
+        let parts: Vec<Object> = message.list(&["parts"]).into_iter().map(Object::from).collect();
         // What a tool adds to its return value arrives as a prompt that nothing marks.
-        let role =
-            if parts.is_some_and(|parts| parts.iter().any(from_tool)) { Role::Untrusted("tool") } else { Role::User };
-        self.content(role, &mut message)
+        let from_tool = parts.iter().any(|part| part.is("part_kind", &["tool-return", "retry-prompt"]));
+        let prompter = if from_tool { Role::Untrusted("tool") } else { Role::User };
+        self.text(Role::System, message.string(&["instructions"]).unwrap_or_default());
+        for mut part in parts {
+            match part.string(&["part_kind"]).as_deref().unwrap_or("unknown") {
+                "user-prompt" => self.body(prompter, part.take(&["content"]).unwrap_or_default()),
+                "system-prompt" => self.body(Role::System, part.take(&["content"]).unwrap_or_default()),
+                kind => self.typed_part(Role::Untrusted(kind), kind, part),
+            }
+        }
     }
 
     fn content(&mut self, role: Role, message: &mut Object) -> Result<(), String> {
-        match message.take(&["parts", "content"]) {
-            Some(Value::Number(_) | Value::Bool(_)) => {
-                Err("its content is neither text nor a list of parts".to_owned())
-            }
-            content => {
-                self.parts(role, content.unwrap_or_default());
-                Ok(())
-            }
+        let content = message.take(&["parts", "content"]).unwrap_or_default();
+        if content.is_number() || content.is_boolean() {
+            return Err("its content is neither text nor a list of parts".to_owned());
+        }
+        self.body(role, content);
+        Ok(())
+    }
+
+    fn body(&mut self, role: Role, content: Value) {
+        match role {
+            // Parts that an outsider wrote could pose as calls and results.
+            Role::Untrusted(_) => self.text(role, results::readable(content)),
+            _ => self.parts(role, content),
         }
     }
 

@@ -55,8 +55,6 @@ impl Reader {
                 Some(text) => self.spoken(role, text),
                 None => self.text(Role::Untrusted(kind), readable(part.0.into())),
             },
-            "user-prompt" => self.parts(role, part.take(&["content"]).unwrap_or_default()),
-            "system-prompt" => self.text(Role::System, part.string(&["content"]).unwrap_or_default()),
             "tool-call" | "builtin-tool-call" | "tool_call_chunk" => self.call(None, part),
             "tool-result" | "tool-return" | "builtin-tool-return" | "function_call_result" => self.result(part, false),
             "tool-error" => self.result(part, true),

@@ -4,7 +4,7 @@
 //! fewer new words of the user is taken: a lost yes is asked for again, while a revived one releases a call.
 
 use super::Turn;
-use crate::conversation::{Author, Block, Conversation};
+use crate::conversation::{Author, Block, BlockId, Conversation};
 
 /// A history that has lost its start is compared with this many of the newest turns.
 const WINDOW: usize = 256;
@@ -20,10 +20,11 @@ const GAP: i32 = 1;
 pub struct Overlap {
     /// The turns from this position of the history on are new.
     pub first_new: usize,
-    /// The position of the first of them, or the history's length.
-    pub first_new_turn: usize,
-    /// The history starts as the record does.
-    pub from_start: bool,
+    /// The history has lost none of the recorded turns that it reaches.
+    pub is_whole: bool,
+    /// Where the stretch that may hold new calls starts, in the history and in the record.
+    pub open_given: usize,
+    pub open_recorded: BlockId,
 }
 
 /// A turn of the history.
@@ -43,19 +44,22 @@ impl Conversation {
     pub(super) fn align(&self, history: &[Block]) -> Overlap {
         let (recorded, given) = (self.texts.turns.as_slice(), self.given_turns(history));
         let prefix = recorded.iter().zip(&given).take_while(|(recorded, given)| given.is(recorded)).count();
-        // How many turns of the record and of the history lie at or before the last pair that lines up.
-        let (mut passed, mut old) = (prefix, prefix);
-        if prefix < recorded.len() && prefix < given.len() {
-            let first = prefix.max(recorded.len().saturating_sub(WINDOW));
-            let last = given.len() - usize::from(self.ends_in_fresh_answer(history, &given));
-            if let Some((rows, columns)) = best_end(&recorded[first..], &given[prefix..last], prefix > 0) {
-                (passed, old) = (first + rows, prefix + columns);
-            }
-            old += self.replacements(history, &given, old, &recorded[passed..]);
+        let after = |turns: usize| given[..turns].last().map_or(0, |given| given.turn.at + 1);
+        if prefix == recorded.len() || (prefix == given.len() && prefix > 0) {
+            return Overlap { first_new: after(prefix), is_whole: true, ..Overlap::default() };
         }
-        let first_new = old.checked_sub(1).map_or(0, |last| given[last].turn.at + 1);
-        let first_new_turn = given.get(old).map_or(history.len(), |given| given.turn.at);
-        Overlap { first_new, first_new_turn, from_start: prefix > 0 || recorded.is_empty() }
+        let first = prefix.max(recorded.len().saturating_sub(WINDOW));
+        let last = given.len() - usize::from(self.ends_in_fresh_answer(history, &given));
+        let end = best_end(&recorded[first..], &given[prefix..last], prefix > 0);
+        // How many turns of the record and of the history lie at or before the last pair that lines up.
+        let (passed, matched) = end.map_or((prefix, prefix), |(rows, columns)| (first + rows, prefix + columns));
+        let anchor = recorded[..passed].last().map_or(self.end(), |turn| turn.at as BlockId);
+        Overlap {
+            first_new: after(matched + self.replacements(history, &given, matched, &recorded[passed..])),
+            is_whole: false,
+            open_given: given[..matched].iter().rfind(|given| given.turn.by_user).map_or(0, |given| given.turn.at),
+            open_recorded: self.user_turn_by(anchor),
+        }
     }
 
     fn given_turns(&self, history: &[Block]) -> Vec<Given> {

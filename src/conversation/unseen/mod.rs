@@ -8,7 +8,8 @@ use foldhash::quality::RandomState;
 use foldhash::{HashMap, HashSet};
 
 use super::calls::Calls;
-use super::{Block, BlockId, Call, Conversation};
+use super::{Author, Block, BlockId, Call, Conversation};
+use align::Overlap;
 
 /// How many copies of a repeated call are searched for a result with the same text.
 const TWINS_COMPARED: usize = 16;
@@ -66,13 +67,15 @@ impl Conversation {
     /// Which of `blocks` are not recorded yet: one flag for each.
     pub fn unseen(&self, blocks: &[Block], form: Form) -> Vec<bool> {
         let mut flags = vec![true; blocks.len()];
-        let mut overlap = align::Overlap::default();
+        let mut overlap = Overlap { open_recorded: self.user_turn_by(self.end()), ..Overlap::default() };
         if form == Form::History {
             overlap = self.align(blocks);
             for (at, block) in blocks.iter().enumerate() {
                 flags[at] = match block {
                     Block::User(_) | Block::Assistant(_) => at >= overlap.first_new,
-                    Block::System(_) | Block::Untrusted { .. } => !self.texts.knows(block),
+                    // Where turns have gone, a new system message may be the summary of them.
+                    Block::System(_) => overlap.is_whole && !self.texts.knows(block),
+                    Block::Untrusted { .. } => !self.texts.knows(block),
                     Block::Call(_) | Block::Result { .. } => true,
                 };
             }
@@ -80,39 +83,44 @@ impl Conversation {
         if blocks.iter().any(|block| matches!(block, Block::Call(_) | Block::Result { .. })) {
             let copies = self.copies(blocks, form, overlap);
             copies.keys().for_each(|&at| flags[at] = false);
-            self.flag_results(blocks, form, &copies, &mut flags);
+            self.flag_results(blocks, form, overlap, &copies, &mut flags);
         }
         flags
     }
 
+    /// The user's last turn at or before `block`, or else the first block.
+    fn user_turn_by(&self, block: BlockId) -> BlockId {
+        let turns = self.blocks_by(Author::User);
+        turns[..turns.partition_point(|&turn| turn <= block)].last().copied().unwrap_or_default()
+    }
+
     /// For each call among `blocks` that is recorded already, its position and the recorded block.
-    fn copies(&self, blocks: &[Block], form: Form, overlap: align::Overlap) -> HashMap<usize, BlockId> {
-        let mut calls: Vec<_> = (0..).zip(blocks).filter_map(|(at, block)| Some((at, block.call()?))).collect();
-        // Equal calls are paired off from the start if the history has its start, else from the end.
-        if !overlap.from_start {
-            calls.reverse();
+    fn copies(&self, blocks: &[Block], form: Form, overlap: Overlap) -> HashMap<usize, BlockId> {
+        let listed = blocks.iter().enumerate().filter_map(|(at, block)| Some((at, block.call()?)));
+        let calls: Vec<_> = listed.map(|(at, call)| (at, call, self.calls.twins(call))).collect();
+        // For each kind of call in the open stretch: how many are given, and how many of those are paired.
+        let mut counts: HashMap<u64, (usize, usize)> = HashMap::default();
+        for (_, _, (label, _)) in calls.iter().filter(|(at, ..)| *at >= overlap.open_given) {
+            counts.entry(*label).or_default().0 += 1;
         }
-        let last_turn = self.texts.turns.iter().rfind(|turn| turn.by_user).map_or(0, |turn| turn.at as BlockId);
-        let mut paired: HashMap<u64, usize> = HashMap::default();
-        let mut copies = HashMap::default();
-        for (at, call) in calls {
-            let (label, twins) = self.calls.twins(call);
-            let count = paired.entry(label).or_default();
-            let twin = if overlap.from_start { twins.get(*count) } else { twins.iter().nth_back(*count) };
-            let twin = twin.copied().or_else(|| self.reworded(call).filter(|_| twins.is_empty()));
-            let is_copy = |&twin: &BlockId| {
-                let (proposed, recent) = (self.calls.state(twin).proposed, twin >= last_turn);
-                match form {
-                    Form::Messages => proposed && (recent || call.id.is_some()),
-                    Form::History => overlap.from_start || at < overlap.first_new_turn || proposed,
-                }
+        let is_proposed = |call: &BlockId| self.calls.state(*call).proposed;
+        let pair = |(at, call, (label, twins)): (usize, &Call, (u64, &[BlockId]))| {
+            let (closed, open) = twins.split_at(twins.partition_point(|&twin| twin < overlap.open_recorded));
+            let twin = if twins.is_empty() {
+                self.reworded(call)
+            } else if at < overlap.open_given {
+                closed.last().or(open.first()).copied()
+            } else {
+                let (given, paired) = counts.get_mut(&label)?;
+                let trimmed = if overlap.is_whole { 0 } else { open.len().saturating_sub(*given) };
+                *paired += 1;
+                // A call is recorded before its turn if it was proposed without the messages that led to it.
+                let early = closed.last().filter(|twin| *paired == 1 && call.id.is_some() && is_proposed(twin));
+                open.get(trimmed + *paired - 1).or(early).copied()
             };
-            if let Some(twin) = twin.filter(is_copy) {
-                *count += 1;
-                copies.insert(at, twin);
-            }
-        }
-        copies
+            Some((at, twin.filter(|twin| form == Form::History || is_proposed(twin))?))
+        };
+        calls.into_iter().filter_map(pair).collect()
     }
 
     /// The recorded call of this id, if a framework has only filled in defaults or cleared arguments since.
@@ -123,10 +131,18 @@ impl Conversation {
         self.call_at(block).filter(|recorded| within(recorded, call) || within(call, recorded)).map(|_| block)
     }
 
-    fn flag_results(&self, blocks: &[Block], form: Form, copies: &HashMap<usize, BlockId>, flags: &mut [bool]) {
+    fn flag_results(
+        &self,
+        blocks: &[Block],
+        form: Form,
+        overlap: Overlap,
+        copies: &HashMap<usize, BlockId>,
+        flags: &mut [bool],
+    ) {
         let mut given = Calls::default();
         // The recorded calls that the results so far will answer.
         let mut answered = HashSet::default();
+        let repeated: HashSet<_> = copies.values().collect();
         for (at, block) in blocks.iter().enumerate() {
             let (id, tool) = match block {
                 Block::Result { id, tool, .. } => (id.as_deref(), tool.as_deref()),
@@ -137,6 +153,8 @@ impl Conversation {
             };
             let awaiting = self.calls.awaiting(id, tool, |call| !answered.contains(call));
             let Some(call_at) = given.awaiting(id, tool, |_| true) else {
+                // It cannot answer a call that comes after it.
+                let awaiting = awaiting.filter(|call| at >= overlap.first_new && !repeated.contains(call));
                 flags[at] = self.is_new_without_its_call(block, self.calls.newest(id, tool), awaiting, form);
                 answered.extend(awaiting.filter(|_| flags[at]));
                 continue;
@@ -166,8 +184,7 @@ impl Conversation {
         if awaiting.is_some_and(|call| Some(call) == newest || self.calls.is_in_newest_run(call)) {
             return true;
         }
-        let state = newest.map(|call| self.calls.state(call)).unwrap_or_default();
-        let is_recorded = state.observed || (form == Form::History && state.result.is_some());
+        let is_recorded = newest.is_some_and(|call| form == Form::History || self.calls.state(call).observed);
         !is_recorded && !self.texts.knows(result)
     }
 

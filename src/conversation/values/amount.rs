@@ -93,7 +93,7 @@ fn interpret(text: &str, numeral: Span, at_best: Quality, reading: &mut impl FnM
         (Some(one), Some(other)) if one != other => {
             // Three decimals after a comma are rare enough in any country for `1,500` to be a thousand and a half.
             let usual = if digits.contains(',') { Quality::Sure } else { Quality::Ambiguous };
-            [Some((one, usual)), Some((other, Quality::Ambiguous))]
+            [Some((one, usual)), Some((other, Quality::Ambiguous)).filter(|_| !digits.ends_with(",000"))]
         }
         (one, other) => [one.or(other).map(|amount| (amount, Quality::Sure)), None],
     };

@@ -2,8 +2,10 @@
 
 use rust_decimal::Decimal;
 
+use super::edges::digits_end;
 use super::phrase::split_point;
 use super::{amount, date, grouped};
+use crate::text::Span;
 use crate::text::normalise::word_spans;
 
 /// A long text is looked up by its first words alone.
@@ -17,6 +19,8 @@ pub enum Key<'a> {
     /// A month and a day.
     Day(i8, i8),
     Iban([u8; grouped::IBAN_OPENING]),
+    /// Every page of a tool's results has this key.
+    Tool(&'a str),
     /// Every page has this key, for the sake of values that hold no word.
     Any,
 }
@@ -30,6 +34,7 @@ impl std::hash::Hash for Key<'_> {
             Self::Number(digits) => state.write_u64(*digits),
             Self::Day(month, day) => state.write(&[0, *month as u8, *day as u8]),
             Self::Iban(opening) => state.write(opening),
+            Self::Tool(name) => (0_u8, name).hash(state),
             Self::Any => state.write(&[0]),
         }
     }
@@ -61,13 +66,20 @@ pub fn for_each_key(text: &str, mut note: impl FnMut(Key, usize)) {
             continue;
         };
         pieces(word).for_each(|piece| note(Key::word(piece), span.start));
+        if is_bare_integer(text, span) {
+            continue;
+        }
         let at = span.start + first_digit;
         if first_digit == 2 {
             grouped::iban_opening(text, span.start)
                 .into_iter()
                 .for_each(|opening| note(Key::Iban(opening), span.start));
         }
-        amount::read(text, at, &mut |_, amount, _| note(Key::amount(amount), span.start));
+        // Only the last digits of a word can open a list such as `a1b2,2.5`.
+        let last_digits = span.start + word.trim_end_matches(|c: char| c.is_ascii_digit()).len();
+        amount::read(text, if last_digits < span.end { last_digits } else { at }, &mut |_, amount, _| {
+            note(Key::amount(amount), span.start)
+        });
         if first_digit == 0 {
             date::read(text, at, &mut |_, moment, _| note(moment.key(), span.start));
             if let Some((_, digits)) = grouped::digits_at(text, at) {
@@ -75,6 +87,15 @@ pub fn for_each_key(text: &str, mut note: impl FnMut(Key, usize)) {
             }
         }
     }
+}
+
+/// Whether a word is digits that nothing beside them could make more of. Most numbers in a result are.
+#[inline]
+fn is_bare_integer(text: &str, word: Span) -> bool {
+    let (before, after) = (&text.as_bytes()[..word.start], &text.as_bytes()[word.end..]);
+    matches!(after, [] | [b'"' | b'}' | b']' | b'\n', ..] | [b',', b' ' | b'"' | b'\n', ..])
+        && matches!(before, [.., b'"' | b'[' | b':' | b'\n'] | [.., b':' | b',' | b' ', b' '])
+        && digits_end(text, word.start) == word.end
 }
 
 /// The keys that a text must have to hold `folded`.

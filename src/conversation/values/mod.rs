@@ -96,14 +96,14 @@ impl Needle {
     }
 
     pub fn text(value: &str, argument: &str) -> Option<Self> {
-        let written = value.trim();
+        let written = Some(value.trim()).filter(|text| !text.is_empty())?;
         let folded = fold(written);
         let name = last_word(argument);
         let named = |names: &[&str]| names.contains(&name.as_str()) || names.contains(&name.trim_end_matches('s'));
         let is_url = folded.starts_with("http://") || folded.starts_with("https://");
         let is_path = !is_url && (named(PATH_NAMES) || looks_like_path(written));
         if is_path || named(SECRET_NAMES) || named(CODE_NAMES) || written.chars().any(is_disguise) {
-            let written = if is_path { bare_path(written) } else { written };
+            let written = if is_path { bare_path(value) } else { value };
             let phrase = Phrase::literal(&fold(written))?;
             return Some(Self { written: written.to_owned(), forms: vec![Form::Phrase(phrase)], exact_from: Some(0) });
         }
@@ -240,7 +240,9 @@ fn last_word(argument: &str) -> String {
 
 fn looks_like_path(text: &str) -> bool {
     let is_windows = text.get(1..3) == Some(":\\");
-    is_windows || ["/", "./", "../", "~/"].iter().any(|start| text.starts_with(start))
+    let is_relative =
+        text.split_once('/').is_some_and(|(folder, rest)| !folder.contains(['.', ':', ' ']) && rest.contains('.'));
+    is_windows || is_relative || ["/", "./", "../", "~/"].iter().any(|start| text.starts_with(start))
 }
 
 /// Without a leading `./` or a trailing slash, which change nothing.

@@ -95,8 +95,10 @@ impl Phrase {
         if self.spacing == Spacing::Literal {
             let start = before.strip_suffix("./").unwrap_or(before).len();
             let span = Span::new(start, span.end + usize::from(text[span.end..].starts_with('/')));
-            let is_longer = text[..start].ends_with(['/', '\\', '.', '~', '-', '_', '$'])
-                || text[span.end..].starts_with(['*', '~', '_', '-', '$', '#', '%', '&', '=', '@', '+']);
+            let (before, after) = (&text[..start], &text[span.end..]);
+            let is_emphasised = before.ends_with('*') && after.starts_with('*');
+            let is_longer = before.ends_with(['/', '\\', '.', '~', '-', '_', '$'])
+                || (after.starts_with(['*', '~', '_', '-', '$', '#', '%', '&', '=', '@', '+']) && !is_emphasised);
             return (!is_longer && is_whole(text, span)).then_some(span);
         }
         let in_longer_mailbox =

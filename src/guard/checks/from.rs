@@ -1,11 +1,13 @@
 //! `from`: each argument's value must come from one of the sources that the policy names for it.
 
-use serde_json::Value;
+mod paths;
 
-use crate::conversation::{Call, FieldMatch, Leaf, Mention, Needle};
-use crate::guard::trace::{self, is_position};
-use crate::guard::{Context, Finding, consent, protection};
+use serde_json::{Map, Value};
+
+use crate::conversation::{FieldMatch, Mention, Needle};
+use crate::guard::{Context, Finding, consent, protection, trace};
 use crate::policy::{Source, Verdict};
+use paths::{Step, fits_wildcards, is_at, remainder};
 
 const CHECK: &str = "from";
 
@@ -13,34 +15,90 @@ const CHECK: &str = "from";
 const MOST_DENIALS: usize = 8;
 
 pub fn check(cx: &Context) -> Vec<Finding> {
-    if cx.tool_policy.from.is_empty() {
-        return Vec::new();
+    let mut walk = Walk { cx, steps: Vec::new(), findings: Vec::new(), denials: 0 };
+    if !cx.tool_policy.from.is_empty() {
+        walk.fields(&cx.call.arguments);
     }
-    let leaves = cx.call.leaves();
-    let given = leaves.iter().filter(|leaf| *leaf.value != Value::Null && !trace::is_edited(cx, &leaf.path));
-    let mut findings = Vec::new();
-    let mut denials = 0;
-    for leaf in given {
-        let steps: Vec<_> = leaf.path.split('.').map(|step| (step, is_position(step))).collect();
-        // The most specific rule applies, so that one field can be set apart from the rest of its object.
-        let rules = cx.tool_policy.from.iter().filter(|(rule, _)| !ends(rule.split('.'), &steps).is_empty());
-        let Some((rule, sources)) = rules.max_by_key(|(rule, _)| specificity(rule)) else { continue };
-        let Some(finding) = check_value(cx, leaf, rule, sources) else { continue };
-        denials += usize::from(finding.verdict == Verdict::Deny);
-        findings.push(finding);
-        if denials == MOST_DENIALS {
-            break;
+    walk.findings
+}
+
+struct Walk<'a> {
+    cx: &'a Context<'a>,
+    steps: Vec<Step<'a>>,
+    findings: Vec<Finding>,
+    denials: usize,
+}
+
+impl<'a> Walk<'a> {
+    fn fields(&mut self, fields: &'a Map<String, Value>) {
+        for (key, value) in fields {
+            self.steps.push(Step::Key(key));
+            // In `{"transfers": {ACCOUNT: 40}}` the key is the value that matters.
+            if self.steps.len() > 1 && !is_field_name(key) {
+                self.judge(&key.as_str().into(), true);
+            }
+            self.value(value);
+            self.steps.pop();
         }
     }
-    findings
+
+    fn value(&mut self, value: &'a Value) {
+        match value {
+            Value::Object(fields) => self.fields(fields),
+            Value::Array(items) => {
+                for (position, item) in items.iter().enumerate() {
+                    self.steps.push(Step::Position(position));
+                    self.value(item);
+                    self.steps.pop();
+                }
+            }
+            Value::Null => {}
+            _ => self.judge(value, false),
+        }
+    }
+
+    fn judge(&mut self, value: &Value, is_key: bool) {
+        // The most specific rule applies, so that one field can be set apart from the rest of its object.
+        let rules =
+            self.cx.tool_policy.from.iter().filter(|(rule, _)| remainder(rule.split('.'), &self.steps).is_some());
+        let Some((rule, sources)) = rules.max_by_key(|(rule, _)| specificity(rule)) else { return };
+        let in_policy =
+            |step: &Step| matches!(step, Step::Position(_)) || rule.split('.').any(|segment| step.is(segment));
+        if self.denials == MOST_DENIALS || (is_key && self.steps.last().is_some_and(in_policy)) {
+            return;
+        }
+        let path = self.steps.iter().map(Step::to_string).collect::<Vec<_>>().join(".");
+        // Keys are the model's own text, and may be copied from a tool. Only the policy's are repeated to it.
+        let name = if self.steps.iter().all(in_policy) { &path } else { rule };
+        if !trace::is_edited(self.cx, &path)
+            && let Some(finding) = check_value(self.cx, Argument { path: &path, name, value, is_key }, sources)
+        {
+            self.denials += usize::from(finding.verdict == Verdict::Deny);
+            self.findings.push(finding.argument(&path, None));
+        }
+    }
+}
+
+/// `first_name` and `address2`, but not `W1001` or `bob@example.com`.
+fn is_field_name(key: &str) -> bool {
+    let letters = key.strip_suffix(|c: char| c.is_ascii_digit()).unwrap_or(key);
+    !letters.is_empty() && letters.chars().all(|c| c.is_alphabetic() || matches!(c, '_' | '-' | ' '))
 }
 
 fn specificity(rule: &str) -> (usize, usize) {
     (rule.split('.').filter(|segment| *segment != "*").count(), rule.split('.').count())
 }
 
-fn check_value(cx: &Context, leaf: &Leaf, rule: &str, sources: &[Source]) -> Option<Finding> {
-    let needle = Needle::new(leaf.value, &leaf.path);
+struct Argument<'a> {
+    path: &'a str,
+    /// What a message calls it.
+    name: &'a str,
+    value: &'a Value,
+    is_key: bool,
+}
+
+fn check_value(cx: &Context, Argument { path, name, value, is_key }: Argument, sources: &[Source]) -> Option<Finding> {
+    let needle = Needle::new(value, if is_key { name } else { path });
     let mut ambiguous = None;
     if let Some(needle) = &needle {
         let mut counts = |mention: Option<Mention>| {
@@ -50,21 +108,15 @@ fn check_value(cx: &Context, leaf: &Leaf, rule: &str, sources: &[Source]) -> Opt
         let is_met = sources.iter().any(|source| match source {
             Source::User => counts(trace::said_by_user(cx, needle)),
             Source::System => counts(trace::said_by_system(cx, needle)),
-            Source::Confirmed => consent::confirmed(cx, &leaf.path).is_some(),
-            Source::Fact => trace::is_fact(cx, leaf.value, needle),
+            Source::Confirmed => !is_key && consent::confirmed(cx, path).is_some(),
+            Source::Fact => trace::is_fact(cx, value, needle),
             Source::Tool { name, field } => is_field(cx, needle, name, field),
         });
         if is_met {
             return None;
         }
     }
-    // Keys in the arguments are the model's own text, and may be copied from a tool. Only the policy's are repeated.
-    let name = if leaf.path.split('.').all(|step| is_position(step) || rule.split('.').any(|known| known == step)) {
-        &leaf.path
-    } else {
-        rule
-    };
-    let finding = match ambiguous {
+    Some(match ambiguous {
         Some(mention) => Finding::escalate(
             CHECK,
             format!("`{name}` is ambiguous: what was written can be read in two ways."),
@@ -74,8 +126,7 @@ fn check_value(cx: &Context, leaf: &Leaf, rule: &str, sources: &[Source]) -> Opt
         )
         .quote(mention.place, "can be read in two ways"),
         None => denial(cx, name, needle.as_ref(), sources),
-    };
-    Some(finding.argument(&leaf.path, None))
+    })
 }
 
 fn denial(cx: &Context, name: &str, needle: Option<&Needle>, sources: &[Source]) -> Finding {
@@ -118,43 +169,12 @@ fn step_towards(source: &Source) -> Option<String> {
     }
 }
 
-fn is_field(cx: &Context, needle: &Needle, tool: &str, pattern: &[String]) -> bool {
-    if cx.conversation.results_of(tool).is_empty() {
-        return false;
-    }
-    let is_source = |call: &Call| call.name == tool && !protection::returns_free_text(call);
-    let is_named = |found: &FieldMatch| pattern.is_empty() || is_at(found, pattern);
-    cx.conversation.fields_equal_in(needle, is_source).any(|found| !found.echo && is_named(&found))
-}
-
-/// Whether `pattern` names the field. The keys of a map are named by the map's path, or by that and a `*`.
-fn is_at(found: &FieldMatch, pattern: &[String]) -> bool {
-    let mut steps: Vec<_> =
-        found.field.ancestry().filter(|field| field.parent().is_some()).map(|field| field.key().is_none()).collect();
-    steps.reverse();
-    let path = found.field.path();
-    let steps: Vec<_> = path.iter().map(String::as_str).zip(steps).collect();
-    let pattern: Vec<_> = pattern.iter().map(String::as_str).collect();
-    let fits = |pattern: &[&str], steps: &[(&str, bool)]| ends(pattern.iter().copied(), steps).contains(&steps.len());
-    match (found.is_key, steps.split_last()) {
-        (true, Some((_, map))) => {
-            fits(&pattern, map) || pattern.strip_suffix(&["*"]).is_some_and(|parent| fits(parent, map))
-        }
-        _ => fits(&pattern, &steps),
-    }
-}
-
-/// Each number of `steps` that `pattern` can account for. A step that is a list position may be left out of it.
-fn ends<'a>(pattern: impl Iterator<Item = &'a str>, steps: &[(&str, bool)]) -> Vec<usize> {
-    let past_positions = |reached: Vec<usize>| {
-        let skips = |&at: &usize| at..=at + steps[at..].iter().take_while(|(_, is_position)| *is_position).count();
-        let mut reached: Vec<_> = reached.iter().flat_map(skips).collect();
-        reached.sort_unstable();
-        reached.dedup();
-        reached
+fn is_field(cx: &Context, needle: &Needle, tools: &str, pattern: &[String]) -> bool {
+    let vouches = |found: FieldMatch| {
+        !found.echo
+            && (pattern.is_empty() || is_at(&found, pattern))
+            && !protection::returns_free_text(found.field.call())
     };
-    pattern.fold(past_positions(vec![0]), |reached, segment| {
-        let fits = |&at: &usize| steps.get(at).is_some_and(|(step, _)| segment == "*" || segment == *step);
-        past_positions(reached.into_iter().filter(fits).map(|at| at + 1).collect())
-    })
+    let mut named = cx.conversation.answered_tools().filter(|tool| fits_wildcards(tools, tool));
+    named.any(|tool| cx.conversation.fields_equal_of(needle, tool).any(vouches))
 }

@@ -25,14 +25,9 @@ pub(super) fn may_occur_in(text: &str) -> bool {
     text.contains('\\') || text.contains("''")
 }
 
-/// The escape at `at`, in text whose quoting is unknown.
-pub(super) fn in_text(text: &str, at: usize) -> Option<Escape> {
-    let (before, rest) = text.split_at(at);
-    // YAML doubles an apostrophe. Anywhere but after a letter, two are more likely an empty string.
-    if rest.starts_with("''") && before.ends_with(char::is_alphanumeric) {
-        return Some((Some('\''), 2));
-    }
-    backslash(rest)
+/// The escape that `text` starts with, where its quoting is unknown. YAML doubles an apostrophe.
+pub(super) fn any(text: &str) -> Option<Escape> {
+    if text.starts_with("''") { Some((Some('\''), 2)) } else { backslash(text) }
 }
 
 fn backslash(text: &str) -> Option<Escape> {
