@@ -116,6 +116,20 @@ impl Event {
     }
 }
 
+impl Closed {
+    pub fn new(session: &str, decision: DecisionId, resolution: Resolution) -> Self {
+        Self {
+            session: session.into(),
+            decision,
+            resolution,
+            spent: Vec::new(),
+            recheck: None,
+            because: None,
+            pin: None,
+        }
+    }
+}
+
 /// A policy's text, stored once. Empty for the built-in protection alone.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PolicyStored {
@@ -258,6 +272,11 @@ pub struct Ruling {
 }
 
 impl Ruling {
+    /// The findings that are not in shadow mode.
+    pub fn enforced(&self) -> impl Iterator<Item = &Finding> + Clone {
+        self.findings.iter().filter(|finding| !finding.shadow)
+    }
+
     /// The verdict with nothing in shadow mode.
     pub fn would_be(&self) -> Verdict {
         let shadowed = self.findings.iter().filter(|finding| finding.shadow);
@@ -287,6 +306,9 @@ pub struct Ruled {
     /// The digest of the token with which the application may answer.
     #[serde(default, skip_serializing_if = "is_default")]
     pub token: Option<String>,
+    /// The agent's processes (pid and start time), so that a restart does not let their children approve this call.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub processes: Vec<(u32, u64)>,
 }
 
 /// Who answered or acted.
@@ -318,6 +340,9 @@ impl fmt::Display for Actor {
 pub struct Answered {
     pub session: String,
     pub decision: DecisionId,
+    /// Identical calls that shared its row. The answer is theirs too, and the first to collect it is released.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub also: Vec<DecisionId>,
     pub by: Actor,
     pub approved: bool,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -362,6 +387,9 @@ pub struct Closed {
     pub session: String,
     pub decision: DecisionId,
     pub resolution: Resolution,
+    /// Identical calls that shared the approval which this one has used up.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub spent: Vec<DecisionId>,
     /// The checks as run again when the agent collected its approval.
     #[serde(default, skip_serializing_if = "is_default")]
     pub recheck: Option<Judgement>,

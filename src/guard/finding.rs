@@ -52,6 +52,19 @@ impl Finding {
         Self::new(check, Verdict::Escalate, message)
     }
 
+    /// Whether both say the same thing, wherever their evidence lies.
+    pub fn repeats(&self, other: &Self) -> bool {
+        self.check == other.check && self.message == other.message
+    }
+
+    /// The earlier calls that it points to.
+    pub fn earlier_calls(&self) -> impl Iterator<Item = DecisionId> {
+        self.evidence.iter().filter_map(|evidence| match evidence {
+            Evidence::Decision(decision) => Some(*decision),
+            Evidence::Argument { .. } | Evidence::Quote { .. } => None,
+        })
+    }
+
     pub fn remedy(mut self, remedy: impl Into<String>) -> Self {
         self.remedy = Some(remedy.into());
         self

@@ -1,12 +1,12 @@
 //! Tool definitions, in OpenAI's, Anthropic's, Gemini's or MCP's shape.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::event::is_default;
+use super::event::{Entry, Setting, is_default};
 use super::intake::TextNotes;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -24,6 +24,15 @@ pub struct Definition {
     /// What intake found in the descriptions.
     #[serde(skip_serializing_if = "is_default")]
     pub notes: TextNotes,
+}
+
+impl Definition {
+    /// Changes with anything that a model would read, and not with the order of keys.
+    pub fn digest(&self) -> String {
+        let mut parts = serde_json::json!([self.name, self.description, self.schema, self.annotations]);
+        parts.sort_all_objects();
+        super::digest([parts.to_string()])
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -87,7 +96,7 @@ impl Tool {
 
 #[derive(Debug, Default)]
 pub struct Toolset {
-    tools: HashMap<String, std::sync::Arc<Tool>>,
+    tools: HashMap<String, Arc<Tool>>,
 }
 
 impl Toolset {
@@ -97,11 +106,25 @@ impl Toolset {
         Self { tools: definitions.into_iter().map(named).collect() }
     }
 
-    pub fn get(&self, name: &str) -> Option<&std::sync::Arc<Tool>> {
+    pub fn get(&self, name: &str) -> Option<&Arc<Tool>> {
         self.tools.get(name)
     }
 
     pub fn definitions(&self) -> impl Iterator<Item = &Definition> {
         self.tools.values().map(|tool| &tool.definition)
     }
+}
+
+/// The newest definition that a session has given of a tool. `stored` fetches a list by its ledger entry.
+pub fn declared<E>(
+    setting: &Setting,
+    name: &str,
+    mut stored: impl FnMut(Entry) -> Result<Arc<Toolset>, E>,
+) -> Result<Option<Arc<Tool>>, E> {
+    for &entry in setting.more_tools.iter().rev().chain(&setting.tools) {
+        if let Some(tool) = stored(entry)?.get(name) {
+            return Ok(Some(tool.clone()));
+        }
+    }
+    Ok(None)
 }

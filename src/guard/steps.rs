@@ -1,0 +1,114 @@
+//! Turns requests into events. The daemon and `dry-run` both go through here, so their rulings are equal.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde_json::{Map, Value};
+
+use super::checks::retry;
+use super::event::{Appended, Audience, Entry, Judgement, Observed, Ruled};
+use super::intake::{Intake, OnInjection, Severity, Shown, TextNotes};
+use super::learning::Lesson;
+use super::shared::SharedView;
+use super::tools::Tool;
+use super::{CallRecord, DecisionId, ENGINE, Inputs, Outcome, Proposal, Session, decide};
+use crate::conversation::{Block, Call, Form};
+use crate::policy::{Policy, Verdict};
+
+/// The policy that rules on a session, with the ledger entry of its text.
+#[derive(Clone, Debug)]
+pub struct InForce {
+    pub name: Arc<str>,
+    pub entry: Entry,
+    pub policy: Arc<Policy>,
+}
+
+/// The event for those of `blocks` that are new; its list may be empty.
+pub fn appended(intake: &Intake, session: &Session, blocks: Vec<Block>, form: Form) -> Appended {
+    // One customer's words must never serve another.
+    let kept = |block: &Block| session.setting.audience != Audience::Shared || !matches!(block, Block::User(_));
+    let blocks = intake.blocks(session, blocks.into_iter().filter(kept).collect(), form);
+    Appended { session: session.id.clone(), blocks, bookmark: None }
+}
+
+/// A call and its facts after intake.
+pub fn proposal(intake: &Intake, session: &Session, call: Call, facts: Map<String, Value>) -> Proposal {
+    let (call, notes) = intake.call(session, call);
+    Proposal { call, facts: intake.facts(session, facts), notes, ..Proposal::default() }
+}
+
+/// The earlier decision that a retried proposal gets again, if it needs no ruling of its own.
+pub fn same_decision<'a>(session: &'a Session, proposal: &Proposal) -> Option<&'a CallRecord> {
+    let mut tries = session.tries(proposal);
+    let latest = tries.clone().next_back()?;
+    let unchanged = match tries.rfind(|record| record.has_side_effect() && record.ran_at.is_some()) {
+        None => true,
+        Some(ran) if ran.outcome.is_some() => retry::spent_on(&latest.ruling).is_some(),
+        Some(ran) => ran.decision != latest.decision,
+    };
+    unchanged.then_some(latest)
+}
+
+/// What a proposal is judged against, besides its session.
+pub struct Bench<'a> {
+    pub in_force: &'a InForce,
+    pub declared: Option<&'a Tool>,
+    pub shared: SharedView,
+    pub now: Timestamp,
+}
+
+impl Bench<'_> {
+    /// `waiting` is set when that waiting call is ruled on again.
+    pub fn judge(self, session: &Session, proposal: &Proposal, waiting: Option<DecisionId>) -> Judgement {
+        let Self { in_force, declared, shared, now } = self;
+        let ruling =
+            decide(Inputs { policy: &in_force.policy, session, proposal, declared, shared: &shared, now, waiting });
+        Judgement { at: now, engine: ENGINE, policy: in_force.entry, shared, ruling }
+    }
+
+    pub fn rule(self, session: &Session, proposal: Proposal) -> Ruled {
+        let deadline = self.now.checked_add(self.in_force.policy.escalation.timeout).unwrap_or(Timestamp::MAX);
+        let judgement = self.judge(session, &proposal, None);
+        let deadline = (judgement.ruling.verdict == Verdict::Escalate).then_some(deadline);
+        Ruled { session: session.id.clone(), proposal, judgement, deadline, token: None, processes: Vec::new() }
+    }
+}
+
+/// What a client reports of a call that ran.
+pub struct Report {
+    pub outcome: Outcome,
+    pub result: String,
+    pub on_injection: OnInjection,
+    pub withhold_at: Severity,
+}
+
+/// The event for a result, and the text that the model gets in its place, if any.
+pub fn observed(
+    intake: &Intake,
+    in_force: &InForce,
+    session: &Session,
+    record: &CallRecord,
+    Report { outcome, result, on_injection, withhold_at }: Report,
+) -> (Observed, Option<String>) {
+    let proposal = &record.proposal;
+    let taken = intake.result(session, &proposal.call, result, on_injection, withhold_at);
+    let learn = &in_force.policy.tool(&proposal.call.name).learn;
+    let lesson = Lesson::from_call(&in_force.name, learn, proposal, outcome, &taken.stored);
+    let bare = unrecorded(session, record, outcome);
+    (Observed { result: taken.stored, notes: taken.notes, shown: taken.shown, lesson, ..bare }, taken.text)
+}
+
+/// The event for a result that could not be recorded. It counts as an injection.
+pub fn unrecorded(session: &Session, record: &CallRecord, outcome: Outcome) -> Observed {
+    Observed {
+        session: session.id.clone(),
+        decision: record.decision,
+        outcome,
+        result: String::new(),
+        notes: TextNotes::unrecorded(),
+        shown: Shown::Withhold,
+        against_ruling: !record.was_released(),
+        shared_claims: record.ruling.claims.iter().filter(|claim| claim.shared_for.is_some()).cloned().collect(),
+        lesson: None,
+    }
+}
