@@ -16,7 +16,7 @@ use serde_json::Value;
 
 pub use block::{Author, Block, BlockId, Call, Leaf, Place};
 pub use canonical::canonical;
-pub use fields::Field;
+pub use fields::{Field, scalar_spans};
 pub use search::{FieldMatch, Mention};
 pub use shapes::{ShapeError, read_messages, result_text};
 pub use unseen::Form;

@@ -11,6 +11,17 @@ use crate::text::Span;
 pub(super) use tree::Tree;
 use tree::{Kind, Node};
 
+/// Where each key and scalar of a structured text is written, quotes included, in order.
+/// Empty for free text and for one bare value.
+pub fn scalar_spans(text: &str) -> Vec<Span> {
+    let Some(tree) = Tree::parse(text) else { return Vec::new() };
+    let spans = |index| {
+        let node = tree.node(index);
+        [tree.key(index).map(|_| node.key_span), tree.text(index).map(|_| node.span)]
+    };
+    (tree.root() + 1..tree.node(0).end).flat_map(spans).flatten().map(Span::from).collect()
+}
+
 /// One value in a result: a scalar, a list or a map.
 #[derive(Clone, Copy)]
 pub struct Field<'a> {

@@ -50,6 +50,14 @@ fn the_other_things_that_tools_print_are_read() {
 }
 
 #[test]
+fn scalar_spans_cover_keys_and_values_with_their_quotes() {
+    let quoted = |text: &'static str| scalar_spans(text).into_iter().map(|span| span.of(text)).collect::<Vec<_>>();
+    assert_eq!(quoted("{\"a\": [1, \"é\"]}"), ["\"a\"", "1", "\"é\""]);
+    assert_eq!(quoted("a: 'x\n  y'  \nb: z\n"), ["a", "'x\n  y'", "b", "z"]);
+    assert_eq!(quoted("one line"), [""; 0]);
+}
+
+#[test]
 fn prose_is_no_record() {
     for text in [
         "Thanks for your order.\nIBAN: X1\n",

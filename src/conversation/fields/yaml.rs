@@ -23,6 +23,8 @@ pub fn parse(text: &str) -> Option<Tree> {
     for event in Parser::new_from_str(body) {
         let (event, marks) = event.ok()?;
         let span = Span::new(offsets.of(marks.start.index()), offsets.of(marks.end.index()));
+        // The parser counts the blanks after a closing quote as part of the scalar.
+        let span = Span::new(span.start, span.start + span.of(text).trim_end().len());
         match event {
             Event::Scalar(key, ..) if builder.awaits_key() => builder.key(&key, span)?,
             Event::Scalar(..) if builder.depth() == 0 => return None,

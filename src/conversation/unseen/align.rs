@@ -20,6 +20,8 @@ const GAP: i32 = 1;
 pub struct Overlap {
     /// The turns from this position of the history on are new.
     pub first_new: usize,
+    /// Before this position, words that the user has said before are not new either.
+    pub in_doubt_until: usize,
     /// The history has lost none of the recorded turns that it reaches.
     pub is_whole: bool,
     /// Where the stretch that may hold new calls starts, in the history and in the record.
@@ -54,12 +56,29 @@ impl Conversation {
         // How many turns of the record and of the history lie at or before the last pair that lines up.
         let (passed, matched) = end.map_or((prefix, prefix), |(rows, columns)| (first + rows, prefix + columns));
         let anchor = recorded[..passed].last().map_or(self.end(), |turn| turn.at as BlockId);
+        let rest = given.get(matched).map_or(&[][..], |next| &history[next.turn.at..]);
+        let is_recorded = |block: &Block| match block {
+            Block::Assistant(_) => self.texts.knows(block),
+            _ => self.is_recorded_call(block),
+        };
+        let fits_exactly = ends_record(&given[..matched], recorded)
+            && matches!(rest.first(), Some(Block::Assistant(_)))
+            && !rest.iter().any(is_recorded);
         Overlap {
+            in_doubt_until: if fits_exactly { 0 } else { self.last_safe_turn(history, &given) },
             first_new: after(matched + self.replacements(history, &given, matched, &recorded[passed..])),
             is_whole: false,
             open_given: given[..matched].iter().rfind(|given| given.turn.by_user).map_or(0, |given| given.turn.at),
             open_recorded: self.user_turn_by(anchor),
         }
+    }
+
+    /// Where the turns start that cannot be old ones which the alignment has missed: at the user's last, unless a
+    /// recorded call follows it.
+    fn last_safe_turn(&self, history: &[Block], given: &[Given]) -> usize {
+        let last = given.iter().rfind(|given| given.turn.by_user).map_or(0, |given| given.turn.at);
+        let followed = |block: &Block| self.proposed_at(block) > Some(self.user_turn_by(self.end()) as usize);
+        last + usize::from(history[last..].iter().any(followed))
     }
 
     fn given_turns(&self, history: &[Block]) -> Vec<Given> {
@@ -78,17 +97,20 @@ impl Conversation {
         self.calls.state(first).proposed.then_some(first as usize)
     }
 
-    /// Whether the history ends with the reply to a question that was never recorded, while the record has moved on
-    /// from the user's last words. Then the reply is new, however like an earlier one it reads.
+    /// Whether the history ends with the reply to a question that was never recorded, in a place that no recorded
+    /// reply can have. Then it is new, however like an earlier one it reads.
     fn ends_in_fresh_answer(&self, history: &[Block], given: &[Given]) -> bool {
-        let [.., question, reply] = given else { return false };
+        let [earlier @ .., question, reply] = given else { return false };
         let newest = |author| self.blocks_by(author).last().copied();
         let asked = &history[question.turn.at];
+        let last_asked = newest(Author::Assistant).map_or("", |block| self.text(block));
+        let is_reworded = asked.text().contains(last_asked) || last_asked.contains(asked.text());
+        let record_moved_on = newest(Author::Assistant).max(newest(Author::Tool)) > newest(Author::User);
         reply.turn.by_user
             && !question.turn.by_user
             && asked.text().contains(['?', '？'])
             && !self.texts.knows(asked)
-            && newest(Author::Assistant).max(newest(Author::Tool)) > newest(Author::User)
+            && (record_moved_on || (!is_reworded && ends_record(earlier, &self.texts.turns)))
             && !history[reply.turn.at..].iter().any(|block| self.is_recorded_call(block))
     }
 
@@ -122,6 +144,14 @@ impl Conversation {
     fn is_recorded_call(&self, block: &Block) -> bool {
         block.call().is_some_and(|call| !self.calls.twins(call).1.is_empty())
     }
+}
+
+/// Whether `given` is exactly the newest of the `recorded` turns, after at most a summary in the user's name.
+fn ends_record(given: &[Given], recorded: &[Turn]) -> bool {
+    let equal =
+        given.iter().rev().zip(recorded.iter().rev()).take_while(|(given, recorded)| given.is(recorded)).count();
+    let is_summary = |first: &Given| first.turn.by_user && recorded.first().is_some_and(|turn| !first.is(turn));
+    equal > 0 && (equal == given.len() || (equal + 1 == given.len() && is_summary(&given[0])))
 }
 
 /// The best way to find `recorded` turns among the `given` ones, in order: how many of each it takes to reach its

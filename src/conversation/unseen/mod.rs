@@ -72,6 +72,7 @@ impl Conversation {
             overlap = self.align(blocks);
             for (at, block) in blocks.iter().enumerate() {
                 flags[at] = match block {
+                    Block::User(_) if at < overlap.in_doubt_until && self.texts.knows(block) => false,
                     Block::User(_) | Block::Assistant(_) => at >= overlap.first_new,
                     // Where turns have gone, a new system message may be the summary of them.
                     Block::System(_) => overlap.is_whole && !self.texts.knows(block),

@@ -74,6 +74,8 @@ fn a_new_yes_counts_however_much_of_the_history_is_gone() {
             ("summarised", DONE, "+X:they cancelled A | +A:And B? | +U:yes"),
             ("text only", DONE, "U:cancel A | A:Cancel A? | U:yes | +A:And B? | +U:yes"),
             ("rewritten", DONE, "U:cancel [id] | A:Cancel [id]? | U:yes | C:1 cancel | R:1 - | +A:B? | +U:yes"),
+            ("no calls between", "U:go | A:A? | U:yes | A:B? | U:yes", "U:yes | +A:C? | +U:yes"),
+            ("two at once", DONE, "U:yes | C:1 cancel | R:1 ok | +A:B? | +U:yes | +A:C? | +U:yes"),
             ("a first yes alone", "U:cancel A | A:Cancel A?", "+U:yes"),
             ("a stock question", "U:a | A:More? | U:b | A:B? | U:yes | A:More?", "A:More? | +U:yes"),
             (
@@ -185,4 +187,38 @@ fn any_window_that_overlaps_the_record_gives_each_turn_and_result_once() {
         let recorded: Vec<_> = (0..conversation.end()).map(|block| conversation.text(block)).collect();
         assert_eq!(recorded, truth.iter().map(Block::text).collect::<Vec<_>>(), "seed {seed}");
     }
+}
+
+/// Questions repeat, and each time the framework trims, drops or rewrites some of what it has handed over before.
+#[test]
+fn no_mangling_of_old_turns_adds_a_yes() {
+    let (mut said, mut kept) = (0, 0);
+    for seed in 0..500 {
+        let rng = &mut fastrand::Rng::with_seed(seed);
+        let (mut conversation, mut truth) = (Conversation::default(), Vec::new());
+        for turn in 0..8 {
+            let old = truth.len();
+            truth.extend([Block::Assistant(format!("Shall I do {}?", rng.u8(0..4))), Block::User("yes".into())]);
+            let start = if rng.bool() { 0 } else { rng.usize(0..=old) };
+            let mangle = |(at, block): (usize, &Block)| match (block, rng.u8(0..6)) {
+                _ if at >= old => Some(block.clone()),
+                (Block::Assistant(_) | Block::Result { .. }, 0) => None,
+                (Block::Assistant(text), 1) => Some(Block::Assistant(format!("[{turn}] {text}"))),
+                _ => Some(block.clone()),
+            };
+            let history: Vec<_> = truth.iter().enumerate().skip(start).filter_map(mangle).collect();
+            take(&mut conversation, &history, Form::History);
+            take(&mut conversation, &history, Form::History);
+            assert!(conversation.blocks_by(Author::User).len() <= turn + 1, "seed {seed}, turn {turn}");
+            if rng.bool() {
+                let call = call(&turn.to_string(), "act", json!({}));
+                let block = conversation.push_proposed(&call);
+                conversation.push_observed(block, "ok".into(), false);
+                truth.extend([Block::Call(call), result(&turn.to_string(), "", "ok")]);
+            }
+        }
+        said += 8;
+        kept += conversation.blocks_by(Author::User).len();
+    }
+    assert!(kept * 10 > said * 8, "only {kept} of {said} were kept");
 }

@@ -83,6 +83,9 @@ pub fn find_digits(text: &str, wanted: &str, mut found: impl FnMut(Span)) {
 pub fn digits_at(text: &str, start: usize) -> Option<(Span, String)> {
     const LONGEST_GROUP: usize = 8;
     let bytes = text.as_bytes();
+    if bytes[..start].iter().rev().take(3).find(|&&byte| !is_separator(byte)).is_some_and(u8::is_ascii_digit) {
+        return None;
+    }
     let (mut end, mut count) = (digits_end(text, start), 0);
     let mut group = start;
     loop {
@@ -96,10 +99,7 @@ pub fn digits_at(text: &str, start: usize) -> Option<(Span, String)> {
         }
         (group, end) = (next, digits_end(text, next));
     }
-    let follows_group =
-        || bytes[..start].iter().rev().take(3).find(|&&byte| !is_separator(byte)).is_some_and(u8::is_ascii_digit);
-    let is_number =
-        DIGIT_COUNTS.contains(&count) && !follows_group() && starts_token(text, start) && ends_token(text, end);
+    let is_number = DIGIT_COUNTS.contains(&count) && starts_token(text, start) && ends_token(text, end);
     is_number.then(|| (Span::new(start, end), only_digits(&text[start..end])))
 }
 
