@@ -1,0 +1,155 @@
+//! Questions about past decisions. The catalogue picks them, and the ledger gives their text.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::catalogue::Catalogue;
+use super::page::{Brief, CheckCounts, PAGE_ENTRIES, Totals};
+use super::{Store, StoreError, row, stored};
+use crate::guard::event::{Entry, Ruled};
+use crate::guard::{DecisionId, Event};
+use crate::ledger::Reader;
+use crate::protocol::operator::{Filter, GetHistory, GetStats, HistoryPage};
+use crate::protocol::views::{Counts, Row, Stats};
+
+/// The most rows in one page, and the most decisions that one request searches for text.
+const MAX_ROWS: usize = 5000;
+/// The most pages that one request opens.
+const MAX_PAGES: usize = 400;
+const MAX_PERIODS: usize = 1000;
+
+impl Store {
+    pub fn row(&self, decision: DecisionId) -> Result<Option<Row>, StoreError> {
+        let briefs = self.indexer.ask(|catalogue| catalogue.briefs(decision.0 / PAGE_ENTRIES))?;
+        match briefs.iter().find(|brief| brief.entry == decision.0) {
+            Some(brief) => self.read_row(&mut self.ledger.reader(), brief, None),
+            None => Ok(None),
+        }
+    }
+
+    pub fn history(&self, request: &GetHistory) -> Result<HistoryPage, StoreError> {
+        let (filter, limit) = (&request.filter, request.limit.clamp(1, MAX_ROWS));
+        let text = filter.text.as_deref().filter(|text| !text.is_empty()).map(str::to_lowercase);
+        let among = filter.session.as_deref().map(|session| self.entries_of(session)).transpose()?;
+        let before = request.before.map_or(Entry::MAX, |decision| decision.0);
+        let wanted = if text.is_some() { MAX_ROWS } else { limit };
+        let (briefs, mut next) =
+            self.indexer.ask(|catalogue| pick(catalogue, filter, among.as_deref(), before, wanted))?;
+        let (mut reader, mut rows) = (self.ledger.reader(), Vec::new());
+        // Reading is quickest forwards, and a search should stop when it has enough: so, forwards within each stretch.
+        for stretch in briefs.chunks(limit.max(256)) {
+            let newer = rows.len();
+            for brief in stretch.iter().rev() {
+                rows.extend(self.read_row(&mut reader, brief, text.as_deref())?);
+            }
+            rows[newer..].reverse();
+            if rows.len() > limit {
+                rows.truncate(limit);
+                next = rows.last().map(|row: &Row| row.decision.0);
+                break;
+            }
+        }
+        Ok(HistoryPage { rows, next: next.map(DecisionId) })
+    }
+
+    /// `None` if the decision lacks `text`, or has just been erased.
+    fn read_row(&self, reader: &mut Reader, brief: &Brief, text: Option<&str>) -> Result<Option<Row>, StoreError> {
+        let Some((stamp, Event::Ruling(ruled))) = stored::event_at(reader, brief.entry)? else { return Ok(None) };
+        if text.is_some_and(|text| !mentions(&ruled, text)) {
+            return Ok(None);
+        }
+        let mut row = row::start(stamp, &ruled);
+        for entry in brief.findings.iter().flat_map(|findings| &findings.sequel) {
+            if let Some((stamp, event)) = self.event(*entry)? {
+                row::update(&mut row, stamp, &event);
+            }
+        }
+        (row.outcome, row.against_ruling) = (brief.outcome, brief.against_ruling);
+        Ok(Some(row))
+    }
+
+    pub fn stats(&self, request: &GetStats, now: Timestamp) -> Result<Stats, StoreError> {
+        let (since, periods) = (request.since.as_microsecond(), request.periods.clamp(1, MAX_PERIODS));
+        let span = i128::from(now.as_microsecond() - since).max(1);
+        // After the clock was set back, some decisions lie in the future. They count in the last period.
+        let period_of = |microsecond: i64| {
+            let period = i128::from(microsecond - since) * periods as i128 / span;
+            (microsecond >= since).then(|| period.min(periods as i128 - 1) as usize)
+        };
+        self.indexer.ask(|catalogue| {
+            let (mut counts, mut checks) = (vec![Counts::default(); periods], BTreeMap::<_, CheckCounts>::new());
+            let mut add = |totals: Totals| {
+                if let Some(sum) = period_of(totals.earliest).and_then(|period| counts.get_mut(period)) {
+                    sum.allow += totals.counts.allow;
+                    sum.escalate += totals.counts.escalate;
+                    sum.deny += totals.counts.deny;
+                    totals.checks.into_iter().for_each(|(check, more)| checks.entry(check).or_default().add(more));
+                }
+            };
+            for page in 0..=catalogue.through() / PAGE_ENTRIES {
+                match catalogue.totals(page)? {
+                    Some(totals) if period_of(totals.earliest) == period_of(totals.latest) => add(totals),
+                    Some(_) => {
+                        let briefs = catalogue.briefs(page)?;
+                        let runs = briefs.chunk_by(|a, b| period_of(a.microsecond) == period_of(b.microsecond));
+                        runs.map(Totals::of).for_each(&mut add);
+                    }
+                    None => {}
+                }
+            }
+            let mut checks: Vec<_> = checks.into_iter().map(|(check, counts)| counts.named(check)).collect();
+            checks.sort_by_key(|check| std::cmp::Reverse((check.asked, check.denied, check.shadowed)));
+            Ok(Stats { periods: counts, checks })
+        })
+    }
+}
+
+/// Up to `wanted` decisions before `before`, newest first, and where to go on from if there may be more.
+fn pick(
+    catalogue: &Catalogue,
+    filter: &Filter,
+    among: Option<&[Entry]>,
+    before: Entry,
+    wanted: usize,
+) -> Result<(Vec<Brief>, Option<Entry>), StoreError> {
+    let (mut picked, mut opened) = (Vec::<Brief>::new(), 0);
+    let last_before = |end: Entry| match among {
+        Some(entries) => entries[..entries.partition_point(|entry| *entry < end)].last().copied(),
+        None => end.checked_sub(1),
+    };
+    let mut end = before.min(catalogue.through() + 1);
+    while let Some(page) = last_before(end).map(|entry| entry / PAGE_ENTRIES) {
+        if opened == MAX_PAGES {
+            return Ok((picked, Some(end)));
+        }
+        if catalogue.totals(page)?.is_some_and(|totals| totals.may_match(filter)) {
+            opened += 1;
+            for brief in catalogue.briefs(page)?.into_iter().rev().filter(|brief| brief.entry < end) {
+                if brief.matches(filter) && among.is_none_or(|entries| entries.binary_search(&brief.entry).is_ok()) {
+                    if picked.len() == wanted {
+                        let next = picked.last().map(|last| last.entry);
+                        return Ok((picked, next));
+                    }
+                    picked.push(brief);
+                }
+            }
+        }
+        end = page * PAGE_ENTRIES;
+    }
+    Ok((picked, None))
+}
+
+/// `text` is in lower case.
+fn mentions(ruled: &Ruled, text: &str) -> bool {
+    let holds = |haystack: &str| haystack.to_lowercase().contains(text);
+    let (call, findings) = (&ruled.proposal.call, &ruled.judgement.ruling.findings);
+    holds(&ruled.session)
+        || holds(&call.name)
+        || findings.iter().any(|finding| holds(&finding.check) || holds(&finding.message))
+        || call.leaves().iter().any(|leaf| match leaf.value {
+            Value::String(value) => holds(&format!("{}={value}", leaf.path)),
+            other => holds(&format!("{}={other}", leaf.path)),
+        })
+}

@@ -1,0 +1,166 @@
+//! Checks a whole ledger, a little at a time. It only reads, so the folder may be live or a copy.
+
+use std::path::Path;
+
+use super::begin::{EarlierChain, Start};
+use super::erase::{Listed, Runs};
+use super::{Break, Checkpoint, Entry, Fault, LedgerError, Line, PublicKey, Walk, kind};
+
+const STEP_BYTES: u64 = 2 << 20;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Progress {
+    /// How many entries hold so far, and how many of those are erased.
+    pub entries: u64,
+    pub erased: u64,
+    pub bytes_done: u64,
+    pub bytes_total: u64,
+    /// The last entry that holds, and its hash.
+    pub head: Entry,
+    pub head_hash: String,
+    /// The last checkpoint that holds.
+    pub checkpoint: Option<Checkpoint>,
+    /// Once this is set, nothing changes any more.
+    pub broken: Option<Break>,
+    /// There is nothing to do until the ledger grows.
+    pub caught_up: bool,
+    /// The size of a last line that is still being written, or was torn by a crash.
+    pub unfinished_bytes: u64,
+    /// Set if this chain was started in place of another.
+    pub follows: Option<EarlierChain>,
+}
+
+pub struct Verifier {
+    walk: Walk,
+    audit: Audit,
+}
+
+/// The checks beyond hashes and links.
+#[derive(Default)]
+struct Audit {
+    progress: Progress,
+    key: Option<PublicKey>,
+    kept: Option<Checkpoint>,
+    /// The first entry that no signature covers.
+    unsigned: Entry,
+    /// Erased entries that no signed erasure has listed yet.
+    unexplained: Runs,
+    unsigned_erasures: Vec<Runs>,
+}
+
+impl Verifier {
+    pub fn new(folder: impl AsRef<Path>) -> Self {
+        Self { walk: Walk::whole(folder.as_ref()), audit: Audit::default() }
+    }
+
+    /// Accepts signatures by this key, in place of the one that the chain itself names.
+    pub fn trusting(mut self, key: Option<PublicKey>) -> Self {
+        self.audit.key = key;
+        self
+    }
+
+    /// Requires the chain to pass through a checkpoint that was kept elsewhere.
+    pub fn expecting(mut self, kept: Option<Checkpoint>) -> Self {
+        self.audit.kept = kept;
+        self
+    }
+
+    /// Checks a few megabytes more. An error means that a file could not be read; a break is part of the progress.
+    pub fn step(&mut self) -> Result<Progress, LedgerError> {
+        if self.audit.progress.broken.is_none() {
+            match self.check_some() {
+                Err(LedgerError::Damaged(found)) => self.audit.progress.broken = Some(found),
+                other => other?,
+            }
+        }
+        let progress = &mut self.audit.progress;
+        progress.caught_up |= progress.broken.is_some();
+        Ok(progress.clone())
+    }
+
+    fn check_some(&mut self) -> Result<(), LedgerError> {
+        let enough = self.walk.scanner.bytes_done() + STEP_BYTES;
+        let (mut head, mut outcome) = (None, Ok(true));
+        while matches!(outcome, Ok(true)) && self.walk.scanner.bytes_done() < enough {
+            let checked = self.walk.next(|line| self.audit.check(line).map(|()| head = Some((line.entry, line.hash))));
+            outcome = checked.and_then(|found| Ok(found.transpose()?.is_some()));
+        }
+        let (progress, scanner) = (&mut self.audit.progress, &self.walk.scanner);
+        if let Some((entry, hash)) = head {
+            (progress.head, progress.head_hash) = (entry, hash.to_string());
+        }
+        (progress.bytes_done, progress.bytes_total) = (scanner.bytes_done(), scanner.bytes_total());
+        progress.caught_up = !outcome?;
+        progress.unfinished_bytes = if progress.caught_up { scanner.unfinished_bytes() } else { 0 };
+        if progress.caught_up {
+            self.audit.check_end()?;
+        }
+        Ok(())
+    }
+}
+
+impl Audit {
+    fn check(&mut self, line: &Line) -> Result<(), Break> {
+        match line.kind {
+            kind::START => self.check_start(line)?,
+            kind::CHECKPOINT => self.check_checkpoint(line)?,
+            kind::ERASURE => self.unsigned_erasures.push(line.own_body::<Listed>()?.entries),
+            _ if line.is_erased() => {
+                self.unexplained.push(line.entry);
+                self.progress.erased += 1;
+            }
+            _ => {}
+        }
+        if self.kept.as_ref().is_some_and(|kept| kept.entry == line.entry && kept.hash != line.hash) {
+            // Whoever did this may have had the key, so the chain's own checkpoints narrow nothing down.
+            let detail = format!("entry {} is not the one that the kept checkpoint signs", line.entry);
+            return Err(Break::new(line.entry - self.progress.entries, Fault::Rewritten, detail));
+        }
+        self.progress.entries += 1;
+        Ok(())
+    }
+
+    fn check_start(&mut self, line: &Line) -> Result<(), Break> {
+        let start: Start = line.own_body()?;
+        if *self.key.get_or_insert(start.key) != start.key {
+            return Err(Break::new(line.entry, Fault::Rewritten, "the chain is signed with another key"));
+        }
+        if let Some(kept) = self.kept.as_ref().filter(|kept| kept.entry < line.entry) {
+            let detail = format!("the kept checkpoint signs it, but this chain starts at entry {}", line.entry);
+            return Err(Break::new(kept.entry, Fault::Removed, detail));
+        }
+        (self.unsigned, self.progress.follows) = (line.entry, start.follows);
+        Ok(())
+    }
+
+    fn check_checkpoint(&mut self, line: &Line) -> Result<(), Break> {
+        let checkpoint: Checkpoint = line.own_body()?;
+        let signs_the_chain = checkpoint.entry == line.entry - 1 && checkpoint.hash == line.previous;
+        if !signs_the_chain || !self.key.is_some_and(|key| checkpoint.is_signed_by(key)) {
+            let detail = format!("the checkpoint in entry {} does not sign the entries before it", line.entry);
+            return Err(Break::new(self.unsigned, Fault::Rewritten, detail));
+        }
+        // Anyone can append an entry. If an unsigned erasure counted, anyone could blank signed evidence.
+        for listed in self.unsigned_erasures.drain(..) {
+            self.unexplained = self.unexplained.iter().filter(|entry| !listed.contains(*entry)).collect();
+        }
+        (self.unsigned, self.progress.checkpoint) = (line.entry, Some(checkpoint));
+        Ok(())
+    }
+
+    fn check_end(&self) -> Result<(), Break> {
+        let Progress { head, entries, checkpoint, .. } = &self.progress;
+        if let Some(entry) = self.unexplained.iter().next() {
+            return Err(Break::new(entry, Fault::Edited, "its body is gone, and no signed erasure lists it"));
+        }
+        if let Some(kept) = self.kept.as_ref().filter(|kept| kept.entry > *head) {
+            let detail = format!("the ledger ends before it, but the kept checkpoint signs entry {}", kept.entry);
+            return Err(Break::new(head + 1, Fault::Removed, detail));
+        }
+        match (entries, checkpoint) {
+            (0, _) => Err(Break::new(1, Fault::Removed, "the folder holds no entries")),
+            (_, None) => Err(Break::new(self.unsigned, Fault::Rewritten, "the chain holds no checkpoint")),
+            _ => Ok(()),
+        }
+    }
+}
