@@ -56,16 +56,8 @@ impl Conversation {
         // How many turns of the record and of the history lie at or before the last pair that lines up.
         let (passed, matched) = end.map_or((prefix, prefix), |(rows, columns)| (first + rows, prefix + columns));
         let anchor = recorded[..passed].last().map_or(self.end(), |turn| turn.at as BlockId);
-        let rest = given.get(matched).map_or(&[][..], |next| &history[next.turn.at..]);
-        let is_recorded = |block: &Block| match block {
-            Block::Assistant(_) => self.texts.knows(block),
-            _ => self.is_recorded_call(block),
-        };
-        let fits_exactly = ends_record(&given[..matched], recorded)
-            && matches!(rest.first(), Some(Block::Assistant(_)))
-            && !rest.iter().any(is_recorded);
         Overlap {
-            in_doubt_until: if fits_exactly { 0 } else { self.last_safe_turn(history, &given) },
+            in_doubt_until: self.in_doubt_until(history, &given, matched),
             first_new: after(matched + self.replacements(history, &given, matched, &recorded[passed..])),
             is_whole: false,
             open_given: given[..matched].iter().rfind(|given| given.turn.by_user).map_or(0, |given| given.turn.at),
@@ -73,12 +65,25 @@ impl Conversation {
         }
     }
 
-    /// Where the turns start that cannot be old ones which the alignment has missed: at the user's last, unless a
-    /// recorded call follows it.
-    fn last_safe_turn(&self, history: &[Block], given: &[Given]) -> usize {
+    /// Unless the `matched` turns end the record exactly and all after them is novel, the alignment may have missed
+    /// old turns. Then only the user's last one is safe, and not even that if a recorded call follows it.
+    fn in_doubt_until(&self, history: &[Block], given: &[Given], matched: usize) -> usize {
+        // Calls at the very end are being proposed now, though ids and arguments may repeat an earlier one's.
+        let history = &history[..history.iter().rposition(|block| block.call().is_none()).map_or(0, |last| last + 1)];
+        let rest = given.get(matched).map_or(&[][..], |next| &history[next.turn.at..]);
+        let is_recorded = |block: &Block| match block {
+            Block::Assistant(_) => self.texts.knows(block),
+            _ => self.is_recorded_call(block),
+        };
+        if ends_record(&given[..matched], &self.texts.turns)
+            && matches!(rest.first(), Some(Block::Assistant(_)))
+            && !rest.iter().any(is_recorded)
+        {
+            return 0;
+        }
         let last = given.iter().rfind(|given| given.turn.by_user).map_or(0, |given| given.turn.at);
-        let followed = |block: &Block| self.proposed_at(block) > Some(self.user_turn_by(self.end()) as usize);
-        last + usize::from(history[last..].iter().any(followed))
+        let follows_record = |block: &Block| self.proposed_at(block) > Some(self.user_turn_by(self.end()) as usize);
+        last + usize::from(history[last..].iter().any(follows_record))
     }
 
     fn given_turns(&self, history: &[Block]) -> Vec<Given> {
