@@ -163,6 +163,9 @@ pub struct Setting {
     pub policy: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub cwd: Option<String>,
+    /// Where it started, once `cwd` has changed. This chooses the policy, so that a `cd` cannot.
+    #[serde(skip_serializing_if = "is_default")]
+    pub first_cwd: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub home: Option<String>,
     /// The session's whole set of tools; a call to any other is denied.

@@ -12,7 +12,7 @@ use super::grant::Grant;
 use super::intake::{Shown, TextNotes};
 use super::protection::Taint;
 use super::{CallRecord, DecisionId, Escalation, Event, Outcome, Proposal, Stamp, digest};
-use crate::conversation::{Block, BlockId, Call, Conversation};
+use crate::conversation::{BlockId, Call, Conversation};
 use crate::policy::Verdict;
 
 /// An operator's hold on a session's side effects.
@@ -31,8 +31,6 @@ pub struct Session {
     pub hold: Option<Hold>,
     pub grants: Vec<Grant>,
     pub bookmark: Value,
-    /// The newest message of the user.
-    pub last_user_block: Option<BlockId>,
     calls: BTreeMap<DecisionId, CallRecord>,
     by_block: HashMap<BlockId, DecisionId>,
     by_retry_key: HashMap<String, Vec<DecisionId>>,
@@ -123,11 +121,7 @@ impl Session {
     }
 
     fn append(&mut self, Taken { block, notes }: Taken) {
-        let is_users = matches!(block, Block::User(_));
         let id = self.conversation.push(block);
-        if is_users {
-            self.last_user_block = Some(id);
-        }
         self.note_read(id, &notes, Shown::Pass);
     }
 

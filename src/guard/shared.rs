@@ -43,6 +43,8 @@ pub struct Shared {
     sweep_at: usize,
     /// Digests of the ids of erased sessions.
     erased: BTreeSet<String>,
+    /// The newest damage to the ledger that was passed over. What was lost there may have held any once-key.
+    gap: Option<(DecisionId, Timestamp)>,
 }
 
 impl Shared {
@@ -55,8 +57,11 @@ impl Shared {
         let tool = in_force.policy.tool(&proposal.call.name);
         let claim = tool.once_within.and_then(|_| once::key_claim(&tool, &proposal.call));
         let holders = claim.and_then(|claim| self.claims.get(&claim.key));
+        let in_gap =
+            self.gap.filter(|(_, at)| tool.once_within.is_some_and(|it| now.duration_since(*at).unsigned_abs() < it));
+        let holder = holders.into_iter().flatten().rfind(|(_, until)| now < *until).or(in_gap.as_ref());
         SharedView {
-            once_holder: holders.into_iter().flatten().rfind(|(_, until)| now < *until).map(|(holder, _)| *holder),
+            once_holder: holder.map(|(holder, _)| *holder),
             learned: self.learner.predict(&in_force.name, &tool.learn, proposal, now),
             erased: !self.erased.is_empty() && self.erased.contains(&digest([&session.id])),
         }
@@ -64,6 +69,10 @@ impl Shared {
 
     pub fn pin(&self, server: &str, tool: &str) -> Option<&str> {
         self.pins.get(server)?.get(tool).map(String::as_str)
+    }
+
+    pub fn note_gap(&mut self, entry: Entry, at: Timestamp) {
+        self.gap = Some((DecisionId(entry), at));
     }
 
     pub fn note_erased(&mut self, session: &str) {

@@ -5,7 +5,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::rpc::{Done, methods};
-use super::{Audience, Call, DecisionId, OnInjection, Outcome, Resolution, Severity, Shown, Verdict};
+use super::{Audience, Call, DecisionId, OnInjection, Outcome, Resolution, Severity, Shown, Verdict, arguments};
 use crate::guard::event::is_default;
 
 methods! {
@@ -87,6 +87,7 @@ pub struct Bookmark {
 #[serde(deny_unknown_fields)]
 pub struct Propose {
     pub session: String,
+    #[serde(deserialize_with = "arguments::call")]
     pub call: Call,
     #[serde(default, skip_serializing_if = "is_default")]
     pub messages: Option<Vec<Value>>,
@@ -140,6 +141,22 @@ pub struct Decision {
     pub attended: Option<bool>,
 }
 
+impl Decision {
+    /// The arguments to run after an allow: `own`, or the operator's edit with the secrets of `own` put back.
+    pub fn arguments_to_run(&self, own: &Map<String, Value>) -> Result<Map<String, Value>, UnknownPlaceholder> {
+        match (&self.arguments, &self.masked_arguments) {
+            (None, _) => Ok(own.clone()),
+            (Some(edited), None) => Ok(edited.clone()),
+            (Some(edited), Some(masked)) => super::unmask::restore(edited, masked, own),
+        }
+    }
+}
+
+/// An edit holds a placeholder whose secret cannot be found in the client's own arguments. Do not run the call.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the edited call holds a placeholder for a secret that could not be put back")]
+pub struct UnknownPlaceholder;
+
 /// Waits for an escalation to end, and collects its approval.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -163,7 +180,7 @@ pub struct Observe {
     #[serde(default, skip_serializing_if = "is_default")]
     pub session: Option<String>,
     /// Paired with a proposal by its id, else by name and arguments. One never proposed is ruled on first.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "is_default", deserialize_with = "arguments::optional_call")]
     pub call: Option<Call>,
     pub outcome: Outcome,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -172,6 +189,13 @@ pub struct Observe {
     pub on_injection: Option<OnInjection>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub withhold_at: Option<Severity>,
+}
+
+impl Observe {
+    pub fn new(decision: DecisionId, outcome: Outcome, result: impl Into<Value>) -> Self {
+        let (decision, result) = (Some(decision), Some(result.into()));
+        Self { decision, session: None, call: None, outcome, result, on_injection: None, withhold_at: None }
+    }
 }
 
 /// What to give the model in place of a result.

@@ -39,6 +39,11 @@ impl Home {
         self.state.join("operator.sock")
     }
 
+    /// Held by the running daemon, whose pid it holds.
+    pub fn lock(&self) -> PathBuf {
+        self.state.join("daemon.lock")
+    }
+
     pub fn ledger(&self) -> PathBuf {
         self.state.join("ledger")
     }

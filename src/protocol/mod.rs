@@ -1,11 +1,13 @@
 //! The wire types of both sockets, and the Rust client.
 
 pub mod agent;
+pub mod arguments;
 mod client;
 mod home;
 pub mod launch;
 pub mod operator;
 pub mod rpc;
+mod unmask;
 pub mod views;
 
 pub use client::{Client, ClientError};

@@ -43,6 +43,18 @@ pub fn escape(text: &str) -> Cow<'_, str> {
     Cow::Owned(shown)
 }
 
+/// `value` as a line of JSON in which hidden characters are `\u` escapes, so that it is as safe to print as to parse.
+pub fn json_line(value: &impl serde::Serialize) -> serde_json::Result<String> {
+    let mut line = String::new();
+    for c in serde_json::to_string(value)?.chars() {
+        match is_hidden(c) {
+            true => line.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}"))),
+            false => line.push(c),
+        }
+    }
+    Ok(line + "\n")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -2,11 +2,13 @@
 #![allow(dead_code)] // TODO
 
 use std::io::{BufRead, BufReader, Write};
+use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
+use rustix::net;
 use serde_json::{Value, json};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_secondkey");
@@ -130,7 +132,7 @@ impl Daemon {
     }
 
     pub fn agent(&self) -> Connection {
-        Connection::to(&self.home().join("agent.sock"))
+        Connection::as_another_process(&self.home().join("agent.sock"))
     }
 
     pub fn operator(&self) -> Connection {
@@ -148,7 +150,24 @@ pub struct Connection(pub BufReader<UnixStream>);
 
 impl Connection {
     pub fn to(socket: &Path) -> Self {
-        let stream = UnixStream::connect(socket).unwrap();
+        Self::over(UnixStream::connect(socket).unwrap())
+    }
+
+    /// The daemon refuses operators that descend from a process which proposes calls, and every command that a test
+    /// runs descends from this one. A socket belongs to whoever connected it, so a child does that part.
+    pub fn as_another_process(socket: &Path) -> Self {
+        // The clone is closed on exec, so that no other test's child keeps the connection open.
+        let fresh = || UnixStream::from(net::socket(net::AddressFamily::UNIX, net::SocketType::STREAM, None).unwrap());
+        let unconnected = fresh().try_clone().unwrap();
+        let stream = unconnected.try_clone().unwrap();
+        let mut child = Command::new(std::env::current_exe().unwrap());
+        child.args(["--exact", "harness::connect_standard_input", "--ignored"]).env("CONNECT_TO", socket);
+        let done = child.stdin(OwnedFd::from(unconnected)).output().unwrap();
+        assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stdout));
+        Self::over(stream)
+    }
+
+    fn over(stream: UnixStream) -> Self {
         stream.set_read_timeout(Some(Duration::from_secs(120))).unwrap();
         Self(BufReader::new(stream))
     }
@@ -195,6 +214,14 @@ impl Connection {
 
     pub fn wait(&mut self, ruling: &Value, timeout_ms: u64) -> Value {
         self.request("wait", json!({"decision": ruling["decision"], "timeout_ms": timeout_ms}))
+    }
+}
+
+#[test]
+#[ignore = "not a test: the child's part of `Connection::as_another_process`"]
+fn connect_standard_input() {
+    if let Some(socket) = std::env::var_os("CONNECT_TO") {
+        net::connect(std::io::stdin(), &net::SocketAddrUnix::new(socket).unwrap()).unwrap();
     }
 }
 

@@ -1,0 +1,56 @@
+//! Running the daemon: in the foreground, detached, and stopping it.
+
+use std::io::{self, Write};
+use std::time::{Duration, Instant};
+
+use anyhow::ensure;
+
+use crate::daemon;
+use crate::protocol::operator::{GetStatus, Stop};
+use crate::protocol::{Client, Home, launch};
+
+const PATIENCE: Duration = Duration::from_secs(30);
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Run the daemon in the foreground; SIGTERM stops it cleanly
+    #[command(after_help = "Examples:\n  secondkey daemon --policy shop.toml\n  secondkey daemon --agent-group agents")]
+    Daemon(daemon::Options),
+    /// Start a detached daemon if none runs, and print the path of its agent socket
+    Start,
+    /// Stop the daemon. Waiting calls are kept for the next one
+    Stop,
+}
+
+impl Command {
+    pub fn run(self) -> anyhow::Result<()> {
+        let home = Home::locate()?;
+        match self {
+            Self::Daemon(options) => daemon::run(home, options),
+            Self::Start => {
+                start(&home)?;
+                Ok(writeln!(io::stdout(), "{}", home.agent_socket().display())?)
+            }
+            Self::Stop => stop(&home),
+        }
+    }
+}
+
+pub fn start(home: &Home) -> anyhow::Result<()> {
+    launch::connect_or_start(home, &home.agent_socket(), &std::env::current_exe()?)?;
+    Ok(())
+}
+
+/// Returns once the daemon has let go of its folder, so that another can start at once.
+fn stop(home: &Home) -> anyhow::Result<()> {
+    let mut client = Client::connect(home.operator_socket())?;
+    let pid = client.request(&GetStatus {})?.pid.to_string();
+    client.request(&Stop {})?;
+    let (lock, deadline) = (std::fs::File::open(home.lock())?, Instant::now() + PATIENCE);
+    // A hook may start the next daemon before we see the lock free.
+    while lock.try_lock().is_err() && std::fs::read_to_string(home.lock())?.trim() == pid {
+        ensure!(Instant::now() < deadline, "the daemon is still running; see {}", home.log().display());
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    Ok(())
+}
