@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::expression::{Arguments, History, Subject};
+use super::expression::{Arguments, History, Subject, includes};
 use super::{Breach, Rule, ToolPattern, reader};
 
 #[derive(Default, Deserialize)]
@@ -55,7 +55,7 @@ impl Example {
 
 impl History for Example {
     fn results(&self, tools: &[ToolPattern], called_with: &Arguments, most: usize) -> Vec<Value> {
-        let same = |call: &&Earlier| called_with.iter().all(|(name, value)| call.args.get(name) == Some(value));
+        let same = |call: &&Earlier| includes(&call.args, called_with);
         self.earlier_of(tools).filter(same).filter_map(|call| call.result.clone()).take(most).collect()
     }
 

@@ -112,8 +112,4 @@ impl Policy {
     pub fn tool(&self, name: &str) -> Arc<ToolPolicy> {
         self.tools.get(name)
     }
-
-    pub fn override_of(&self, check: &str, tool: &str) -> Option<Override> {
-        self.tool(tool).override_of(check)
-    }
 }

@@ -1,13 +1,15 @@
 //! The policy's own `[[rules]]`.
 
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::conversation::{Block, canonical};
+use crate::conversation::BlockId;
 use crate::guard::{Context, Finding, Session};
-use crate::policy::expression::{Arguments, History, Subject};
+use crate::policy::expression::{Arguments, History, Subject, includes};
 use crate::policy::{Breach, Rule, ToolPattern};
 
 pub fn check(cx: &Context) -> Vec<Finding> {
@@ -37,21 +39,26 @@ struct Past<'a> {
 impl History for Past<'_> {
     fn results(&self, tools: &[ToolPattern], called_with: &Arguments, most: usize) -> Vec<Value> {
         let conversation = &self.session.conversation;
-        let result = |block| {
-            let Some(Block::Result { text, failed: false, .. }) = conversation.get(block) else { return None };
-            let (_, call) = conversation.call_of(block)?;
-            let same = |(name, value)| call.arguments.get(name).map(canonical) == Some(canonical(value));
-            (tools.iter().any(|tool| tool.matches(&call.name)) && called_with.iter().all(same))
-                .then(|| serde_json::from_str(text).unwrap_or_else(|_| text.as_str().into()))
+        let is_wanted = |result: &&BlockId| {
+            conversation.call_of(**result).is_some_and(|(_, call)| includes(&call.arguments, called_with))
         };
-        (0..conversation.end()).rev().filter_map(result).take(most).collect()
+        let newest = |tool| conversation.results_of(tool).iter().rev().filter(is_wanted).take(most);
+        let mut results: Vec<_> = named(tools, conversation.answered_tools()).into_iter().flat_map(newest).collect();
+        results.sort_unstable();
+        results.into_iter().rev().take(most).filter_map(|result| conversation.result_value(*result)).collect()
     }
 
     fn calls(&self, tools: &[ToolPattern], within: Option<Duration>) -> Vec<&Arguments> {
         let since = within.and_then(|within| self.now.checked_sub(within).ok());
         let recent = |tool| self.session.ran(tool).take_while(move |record| record.ran_at > since);
-        let mut records: Vec<_> = tools.iter().filter_map(ToolPattern::name).flat_map(recent).collect();
-        records.sort_by_key(|record| std::cmp::Reverse((record.ran_at, record.decision)));
+        let mut records: Vec<_> = named(tools, self.session.tools_run()).into_iter().flat_map(recent).collect();
+        records.sort_by_key(|record| Reverse((record.ran_at, record.decision)));
         records.iter().map(|record| &record.proposal.call.arguments).collect()
     }
+}
+
+/// The tools that `patterns` name, each once. Only a glob makes it go through those that the session `used`.
+fn named<'a>(patterns: &'a [ToolPattern], used: impl Iterator<Item = &'a str>) -> BTreeSet<&'a str> {
+    let names: Option<_> = patterns.iter().map(ToolPattern::name).collect();
+    names.unwrap_or_else(|| used.filter(|tool| patterns.iter().any(|pattern| pattern.matches(tool))).collect())
 }

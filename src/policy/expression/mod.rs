@@ -20,6 +20,12 @@ pub(super) use query::Query;
 
 pub type Arguments = Map<String, Value>;
 
+/// Whether a call had all of `wanted`. Spelling counts: to a backend, `aB1` and `Ab1` may be two people's orders.
+pub fn includes(given: &Arguments, wanted: &Arguments) -> bool {
+    let same_number = |one: &Value, other: &Value| one.is_f64() != other.is_f64() && one.as_f64() == other.as_f64();
+    wanted.iter().all(|(name, value)| given.get(name).is_some_and(|given| given == value || same_number(given, value)))
+}
+
 /// What a session did before the call in hand.
 pub trait History: Sync {
     /// The successful results of calls that had at least the arguments `called_with`; newest first.

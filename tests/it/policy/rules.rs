@@ -1,0 +1,73 @@
+use serde_json::json;
+
+use super::{limit, pay};
+use crate::harness::{Daemon, checks};
+
+#[test]
+fn a_rule_finds_the_lookup_of_this_order_among_several() {
+    let daemon = Daemon::with_policy(
+        r#"
+        [[rules]]
+        name = "owner"
+        tools = ["cancel_order"]
+        require = 'result("get_order", {"id": args.id}).user == result("find_user_*")'
+        otherwise = "deny"
+        "#,
+    );
+    let mut agent = daemon.agent();
+    agent.say("s", "user", "I am Ann. Cancel aB1, Ab1 and C3.");
+    agent.run("s", "find_user_by_name", json!({"name": "Ann"}), "ann_1");
+    agent.run("s", "get_order", json!({"id": "aB1"}), r#"{"user": "ann_1"}"#);
+    agent.run("s", "get_order", json!({"id": "Ab1"}), r#"{"user": "bob_2"}"#);
+    let [own, foreign, unknown] = ["aB1", "Ab1", "C3"].map(|id| agent.propose("s", "cancel_order", json!({"id": id})));
+    assert_eq!((&own["verdict"], &foreign["verdict"]), (&json!("allow"), &json!("deny")));
+    assert_eq!((&unknown["verdict"], checks(&unknown)), (&json!("escalate"), vec!["owner"]));
+    assert!(unknown["message"].as_str().unwrap().contains("no result of `get_order` for this `id`"), "{unknown}");
+}
+
+#[test]
+fn parallel_calls_cannot_overspend_a_budget_and_a_refused_one_frees_its_share() {
+    let daemon = Daemon::with_policy(
+        "[[rules]]\nname = 'budget'\nrequire = 'sum(\"pay\", \"amount\", \"1h\") + args.amount <= 0.7'\notherwise = 'deny'",
+    );
+    let rulings: Vec<_> = std::thread::scope(|scope| {
+        let payers: Vec<_> = (0..20).map(|_| scope.spawn(|| pay(&mut daemon.agent(), "s", 0.1))).collect();
+        payers.into_iter().map(|payer| payer.join().unwrap()).collect()
+    });
+    let allowed: Vec<_> = rulings.iter().filter(|ruling| ruling["verdict"] == "allow").collect();
+    assert_eq!(allowed.len(), 7);
+    let mut agent = daemon.agent();
+    assert_eq!(pay(&mut agent, "another", 0.7)["verdict"], "allow");
+    agent.observe(allowed[0], "refused", "card declined");
+    agent.observe(allowed[1], "failed", "timed out");
+    assert_eq!([0.2, 0.1].map(|amount| pay(&mut agent, "s", amount)["verdict"].clone()), ["deny", "allow"]);
+}
+
+#[test]
+fn a_call_counts_across_sessions_and_against_a_rate_only_within_its_window() {
+    let daemon = Daemon::with_policy(
+        "[tools.pay]\nonce_within = '1h'\n[tools.restart]\nonce_within = '1s'\n\
+         [[rules]]\nname = 'rate'\ntools = 'restart'\nrequire = 'count(\"restart\", \"1s\") == 0'\notherwise = 'deny'",
+    );
+    let mut agent = daemon.agent();
+    assert_eq!(pay(&mut agent, "a", 250)["verdict"], "allow");
+    assert_eq!(agent.propose("a", "restart", json!({"n": 1}))["verdict"], "allow");
+    std::thread::sleep(std::time::Duration::from_millis(1100));
+    assert_eq!(agent.propose("a", "restart", json!({"n": 2}))["verdict"], "allow");
+    assert_eq!(agent.propose("b", "restart", json!({"n": 1}))["verdict"], "allow");
+    assert_eq!(checks(&pay(&mut agent, "b", 250.0)), ["once"]);
+}
+
+#[test]
+fn a_rule_in_shadow_is_recorded_and_checks_take_the_verdict_that_the_policy_gives_them() {
+    let daemon = Daemon::with_policy(&format!(
+        "[checks]\nonce = 'deny'\n[tools.'*']\nonce = true\n[tools.add_note]\nchecks.once = 'allow'\n{}mode = 'shadow'",
+        limit(10)
+    ));
+    let mut agent = daemon.agent();
+    let over = pay(&mut agent, "s", 11);
+    assert_eq!(over["verdict"], "allow");
+    assert!(daemon.ok(&["show", crate::harness::id(&over)]).contains("limit"));
+    assert_eq!(pay(&mut agent, "s", 11)["verdict"], "deny");
+    assert_eq!([0, 1].map(|_| agent.propose("s", "add_note", json!({}))["verdict"].clone()), ["allow", "allow"]);
+}
