@@ -15,6 +15,7 @@ use crate::protocol::{Client, Home};
 const POLL: Duration = Duration::from_millis(10);
 
 #[derive(clap::Args)]
+#[group(skip)]
 pub struct Options {
     /// Print the run, with a scripted operator, instead of opening the console
     #[arg(long)]
