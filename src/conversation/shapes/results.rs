@@ -147,7 +147,7 @@ pub fn reports_failure(text: &str) -> bool {
 }
 
 fn is_error_object(text: &str) -> bool {
-    let may_be = text.starts_with('{') && ["rror", "alse", "fail"].iter().any(|sign| text.contains(sign));
+    let may_be = text.starts_with('{') && ["rror", "success", "ok\"", "ok'"].iter().any(|sign| text.contains(sign));
     let Some(tree) = may_be.then(|| Tree::parse(text)).flatten() else { return false };
     let is_set = |key: &&str| match tree.top_field(key) {
         None | Some(Value::Null | Value::Bool(false)) => false,
