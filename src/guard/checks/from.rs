@@ -7,7 +7,8 @@ use serde_json::{Map, Value};
 use crate::conversation::{FieldMatch, Mention, Needle};
 use crate::guard::{Context, Finding, consent, protection, trace};
 use crate::policy::{Source, Verdict};
-use paths::{Step, fits_wildcards, is_at, remainder};
+pub use paths::fits_wildcards;
+use paths::{Step, is_at, remainder, steps_to};
 
 const CHECK: &str = "from";
 
@@ -20,6 +21,12 @@ pub fn check(cx: &Context) -> Vec<Finding> {
         walk.fields(&cx.call.arguments);
     }
     walk.findings
+}
+
+/// Whether some rule applies to the value at this dotted path.
+pub fn covers(cx: &Context, path: &str) -> bool {
+    let applies = |(rule, _): &(String, _)| remainder(rule.split('.'), &steps_to(&cx.call.arguments, path)).is_some();
+    cx.tool_policy.from.iter().any(applies)
 }
 
 struct Walk<'a> {

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use serde_json::{Map, Value};
+
 use crate::conversation::{Field, FieldMatch};
 
 #[derive(Clone, Copy)]
@@ -26,6 +28,21 @@ impl fmt::Display for Step<'_> {
             Self::Position(position) => position.fmt(f),
         }
     }
+}
+
+/// The steps of a dotted path, as far as `arguments` bear them out: a key may hold dots, or look like a position.
+pub fn steps_to<'a>(arguments: &Map<String, Value>, path: &'a str) -> Vec<Step<'a>> {
+    let mut inside: Option<&Value> = None;
+    let descend = |segment: &'a str| {
+        let (step, value) = match inside {
+            None => (Step::Key(segment), arguments.get(segment)),
+            Some(Value::Array(items)) => segment.parse().ok().map(|at| (Step::Position(at), items.get(at)))?,
+            Some(value) => (Step::Key(segment), value.get(segment)),
+        };
+        inside = Some(value?);
+        Some(step)
+    };
+    path.split('.').map_while(descend).collect()
 }
 
 /// The steps that are left once `pattern` has matched the first ones. It may leave out list positions.
