@@ -1,0 +1,21 @@
+//! Turns what the daemon sends into rows of a given width, once, so that drawing costs only what is visible.
+
+mod arguments;
+mod case;
+mod conversation;
+mod diff;
+mod evidence;
+mod glyph;
+mod ink;
+mod page;
+mod text;
+pub mod words;
+
+pub use arguments::arguments;
+pub use case::CaseSheet;
+pub use conversation::SessionSheet;
+pub use diff::changed_part;
+pub use glyph::{Flow, Form, glyphs};
+pub use ink::{Ink, Pen};
+pub use page::{Page, Row};
+pub use text::{Highlight, Text, shorten};
