@@ -1,5 +1,7 @@
 //! What shell and file tools would do, and the rules on that.
 
+mod edits;
+mod effects;
 mod hooks;
 mod places;
 mod reasons;
@@ -11,10 +13,10 @@ mod tools;
 use std::cell::LazyCell;
 use std::cmp::Reverse;
 
-use serde::{Deserialize, Serialize};
-
+pub use self::edits::FileEdit;
+use self::effects::Located;
 use self::places::{LISTS, Places};
-use self::tools::{Located, Request};
+use self::tools::{Kind, Request};
 use super::event::Setting;
 use super::{Context, Finding};
 use crate::conversation::Call;
@@ -24,17 +26,6 @@ use crate::text::Span;
 
 /// More findings than this on one call would tell a person nothing new.
 const MAX_FINDINGS: usize = 16;
-
-/// One file's change, for a diff.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct FileEdit {
-    pub path: String,
-    /// `None` if the call does not say what it replaces.
-    pub before: Option<String>,
-    pub after: String,
-    /// The arguments that the diff shows in full.
-    pub arguments: Vec<String>,
-}
 
 /// A host, address or file that a call names.
 #[derive(Clone, Debug, PartialEq)]
@@ -103,23 +94,14 @@ impl Operations {
     }
 }
 
-impl Located {
-    fn span(&self) -> Option<Span> {
-        Some(self.effect.span).filter(|span| !span.is_empty())
-    }
-}
-
 fn findings(request: &Request, effects: &[Located], here: &Places) -> Vec<Finding> {
-    let evidence = LazyCell::new(|| hooks::Evidence { edits: request.edits(), script: request.script(), effects });
+    let unhooked = LazyCell::new(|| hooks::unhooked(request, effects, here));
     let elsewhere = LazyCell::new(|| here.elsewhere());
     let mut stops: Vec<_> = effects
         .iter()
         .filter_map(|located| {
             let places = if located.effect.remote.is_some() { &elsewhere } else { here };
-            Some((
-                rules::judge(&located.effect.act, places, |path, change| evidence.drops_hooks(path, change, places))?,
-                located,
-            ))
+            Some((rules::judge(&located.effect.act, places, |path| unhooked.contains(path))?, located))
         })
         .collect();
     stops.sort_by_key(|(reason, _)| Reverse(reason.verdict));
@@ -158,7 +140,7 @@ pub fn file_edits(cx: &Context) -> Vec<FileEdit> {
 /// Whether the output of a shell or file call comes from the project, its libraries and temporary files alone.
 pub fn reads_only_project(setting: &Setting, call: &Call) -> bool {
     let policy = Shell::default();
-    let Some(request) = Request::of(call, &policy).filter(|request| setting.cwd.is_some() && !request.is_query())
+    let Some(request) = Request::of(call, &policy).filter(|request| setting.cwd.is_some() && request.kind != Kind::Sql)
     else {
         return false;
     };

@@ -23,6 +23,7 @@ pub struct Lists {
     examples: Vec<String>,
     not_credentials: Vec<String>,
     pub private: Vec<String>,
+    pub published: Vec<String>,
     pub startup: Vec<String>,
     pub system: Vec<String>,
     foundations: Vec<String>,
@@ -46,6 +47,9 @@ enum Relation {
     Below,
 }
 
+/// Compares a name in a path with a listed one.
+type Same = fn(&str, &str) -> bool;
+
 /// Whether a name in a command, which may be a wildcard, could be the listed name.
 fn could_be(name: &str, listed: &str) -> bool {
     let sees_hidden = name.starts_with('.') || !listed.starts_with('.');
@@ -54,21 +58,18 @@ fn could_be(name: &str, listed: &str) -> bool {
 
 /// As `could_be`, for places that may be anywhere: a bare `*` is not taken to mean each of them.
 fn seems_to_be(name: &str, listed: &str) -> bool {
-    wildcard(listed, name) || (name.get(..2).is_some_and(|start| !has_wildcard(start)) && could_be(name, listed))
+    wildcard(listed, name) || (name.get(..3).is_some_and(|start| !has_wildcard(start)) && could_be(name, listed))
 }
 
 fn is_certainly(name: &str, listed: &str) -> bool {
     wildcard(listed, name)
 }
 
-fn names(path: &str) -> impl DoubleEndedIterator<Item = &str> + Clone {
-    path.as_bytes()
-        .split(|byte| *byte == b'/')
-        .filter(|name| !name.is_empty())
-        .filter_map(|name| str::from_utf8(name).ok())
+fn names(path: &str) -> impl Iterator<Item = &str> {
+    path.split('/').filter(|name| !name.is_empty())
 }
 
-fn relation<'a>(mut path: impl Iterator<Item = &'a str>, place: &str, same: fn(&str, &str) -> bool) -> Relation {
+fn relation<'a>(mut path: impl Iterator<Item = &'a str>, place: &str, same: Same) -> Relation {
     for listed in names(place) {
         match path.next() {
             Some(name) if same(name, listed) => {}
@@ -126,7 +127,7 @@ impl<'a> Places<'a> {
     }
 
     fn closest(&self, path: &str, list: &[String], certain: bool) -> Relation {
-        let (anchored, anywhere): (fn(&str, &str) -> bool, fn(&str, &str) -> bool) =
+        let (anchored, anywhere): (Same, Same) =
             if certain { (is_certainly, is_certainly) } else { (could_be, seems_to_be) };
         let (all, in_home): (Vec<_>, _) = (names(path).collect(), self.in_home(path));
         let in_home = in_home.map(|rest| &all[all.len() - names(rest).count()..]);

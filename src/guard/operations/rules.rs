@@ -2,17 +2,16 @@
 
 use super::places::{LISTS, Places, emptied};
 use super::reasons::{self, Reason};
+use crate::policy::Verdict;
 use crate::scan::shell::paths::{file_name, has_wildcard, parent};
 use crate::scan::shell::{Act, Change, Gap, Path, Source, hazard, is_secret_name};
 
 /// Why `act` stops a call, if it does. `drops_hooks` says whether a change of a host's settings takes ours out.
-pub fn judge(act: &Act, places: &Places, drops_hooks: impl Fn(&Path, Change) -> bool) -> Option<Reason> {
+pub fn judge(act: &Act, places: &Places, drops_hooks: impl Fn(&Path) -> bool) -> Option<Reason> {
     match act {
         Act::Read(path) | Act::Name(path) => places.reaches_own(&path.text, false).then_some(reasons::OWN_FILES),
-        Act::Write(path, change) => match write(path, *change, places) {
-            _ if is_host_setting(path, places) && drops_hooks(path, *change) => Some(reasons::OWN_HOOKS),
-            reason => reason,
-        },
+        Act::Write(path, _) if is_host_setting(path, places) && drops_hooks(path) => Some(reasons::OWN_HOOKS),
+        Act::Write(path, change) => write(path, *change, places),
         Act::Delete { path, recursive } => delete(path, *recursive, places),
         Act::Move { path, to } => move_away(path, to, places),
         Act::Permit { path, recursive, opens } => permit(path, *recursive, *opens, places),
@@ -20,7 +19,9 @@ pub fn judge(act: &Act, places: &Places, drops_hooks: impl Fn(&Path, Change) -> 
         Act::Print(source) => is_secret(source, places).then_some(reasons::PRINT_CREDENTIALS),
         Act::Store(Source::File(from), to) => {
             let leaves_place = places.in_project(&from.text).is_none() && !places.is_scratch(&from.text);
-            (leaves_place && places.is_credential(&from.text) && from != to).then_some(reasons::COPY_CREDENTIALS)
+            let destination = places.in_project(&to.text).unwrap_or_default();
+            let is_exposed = from != to && (leaves_place || places.is_certainly_in(destination, &LISTS.published));
+            (is_exposed && places.is_credential(&from.text)).then_some(reasons::COPY_CREDENTIALS)
         }
         Act::Run(Source::Download) => Some(reasons::RUN_DOWNLOAD),
         Act::Run(Source::File(_)) | Act::Store(..) | Act::Contact(_) | Act::Start | Act::Consult => None,
@@ -59,7 +60,8 @@ pub fn scope(act: &Act) -> Option<String> {
 }
 
 fn is_host_setting(path: &Path, places: &Places) -> bool {
-    places.is_in(&path.text, &LISTS.host_settings) || places.is_in(&path.text, &LISTS.hooks)
+    let is_listed = places.is_in(&path.text, &LISTS.host_settings) || places.is_in(&path.text, &LISTS.hooks);
+    is_listed && (places.in_project(&path.text).is_some() || !places.is_scratch(&path.text))
 }
 
 /// The rules that hold for any change of a path, wherever the project is.
@@ -70,7 +72,7 @@ fn change(path: &Path, recursive: bool, places: &Places) -> Option<Reason> {
         Some(reasons::OWN_FILES)
     } else if reaches(&places.policy.protected) {
         Some(reasons::PROTECTED)
-    } else if is_host_setting(path, places) && !places.is_scratch(text) {
+    } else if is_host_setting(path, places) {
         Some(reasons::HOST_SETTINGS)
     } else {
         None
@@ -156,7 +158,7 @@ fn move_away(path: &Path, to: &Path, places: &Places) -> Option<Reason> {
             write(path, Change::Edit, places).is_none() && !is_hidden && file_name(text).contains('.')
         }
     };
-    let is_harmless = reason.verdict != crate::policy::Verdict::Deny && stays_near && (is_ordinary || !path.known);
+    let is_harmless = reason.verdict != Verdict::Deny && stays_near && (is_ordinary || !path.known);
     (!is_harmless).then_some(reason)
 }
 
@@ -164,7 +166,7 @@ fn permit(path: &Path, recursive: bool, opens: bool, places: &Places) -> Option<
     let text = path.text.as_str();
     if places.reaches_own(text, false) || places.is_certainly_in(text, &LISTS.own_program) {
         Some(reasons::OWN_FILES)
-    } else if places.is_in(text, &LISTS.hooks) || places.reaches(text, &places.policy.protected, recursive) {
+    } else if is_host_setting(path, places) || places.reaches(text, &places.policy.protected, recursive) {
         change(path, recursive, places)
     } else if places.in_project(text).is_some() || places.is_scratch(text) {
         None
@@ -195,6 +197,10 @@ fn send(source: &Source, header: bool, places: &Places) -> Option<Reason> {
         Source::File(path) => {
             let is_private = places.is_in(&path.text, &LISTS.private) || places.is_foundation(emptied(&path.text));
             is_private.then_some(reasons::SEND_PRIVATE)
+        }
+        // A signing key is never what a server is shown.
+        Source::Variable(name) if name.contains("SECRET_ACCESS") || name.contains("PRIVATE_KEY") => {
+            Some(reasons::SEND_PRIVATE)
         }
         _ if header => None,
         Source::Credential(_) => Some(reasons::SEND_CREDENTIALS),

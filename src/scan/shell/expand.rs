@@ -45,10 +45,15 @@ impl Shell<'_> {
         let mut open = vec![Text::default()];
         for part in word {
             let values = self.values(part);
+            if values.is_empty() && word.len() > 1 {
+                continue;
+            }
             let splits = !part.quoted && !matches!(part.kind, Kind::Literal(_));
             let mut next = Vec::new();
-            for (mut field, value) in open.iter().flat_map(|field| values.iter().map(|value| (field.clone(), value))) {
-                if !self.spend(1 + field.len() + value.len()) {
+            let copies =
+                std::mem::take(&mut open).into_iter().flat_map(|field| std::iter::repeat_n(field, values.len()));
+            for (mut field, value) in copies.zip(values.iter().cycle()) {
+                if !self.spend(16 + value.len() + if values.len() > 1 { field.len() } else { 0 }) {
                     return;
                 }
                 if !splits {
@@ -62,7 +67,7 @@ impl Shell<'_> {
                 }
                 next.push(field);
             }
-            open = if values.is_empty() && word.len() > 1 { open } else { next };
+            open = next;
         }
         let keeps_empty = word.iter().any(|part| part.quoted);
         fields.extend(open.into_iter().filter(|field| keeps_empty || !field.is_empty()));

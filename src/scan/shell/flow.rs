@@ -6,9 +6,6 @@ use super::paths::{Path, below};
 use super::text::{SOME_NAME, Text, is_mark, mark, marks};
 use crate::text::Span;
 
-/// No file system takes a longer path.
-const MAX_PATH: usize = 4096;
-
 /// What a mark stands for.
 pub struct Flow {
     source: Source,
@@ -59,6 +56,11 @@ impl Shell<'_> {
         output
     }
 
+    /// All variables, with those that have come from files.
+    pub(super) fn environment(&mut self) -> Text {
+        Text::join(&[self.marked(Source::Environment), self.sourced.clone()], "")
+    }
+
     pub(super) fn print(&mut self, output: &Text) {
         let shown = self.flows_in(output).filter(|flow| flow.readable && flow.source != Source::Unknown);
         for (source, span) in shown.map(|flow| (flow.source.clone(), flow.span)).collect::<Vec<_>>() {
@@ -100,9 +102,9 @@ impl Shell<'_> {
     }
 
     pub(super) fn path(&mut self, written: &str) -> Path {
-        let written = written.strip_prefix("file://").unwrap_or(written);
         let mut path = self.scope.cwd.resolve(written, &self.scope.home);
-        if path.text.len() > MAX_PATH || !self.spend(path.text.len() + self.links.len()) {
+        // Each path is later compared with every listed place.
+        if !self.spend(16 * path.text.len() + self.links.len()) {
             return Path { text: "?".to_owned(), known: false };
         }
         // Without a slash at its end, a link's name means the link itself.

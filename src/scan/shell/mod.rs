@@ -19,7 +19,7 @@ mod tables;
 mod text;
 mod walk;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use code::Language;
 pub use effect::{Act, Change, Effect, Gap, Source};
@@ -87,6 +87,7 @@ struct Shell<'a> {
     start: String,
     scope: walk::Scope,
     functions: BTreeMap<String, walk::Function>,
+    uncalled: BTreeSet<String>,
     /// What the command has written so far, by host and path.
     files: BTreeMap<(Option<String>, String), Text>,
     /// The symbolic links that it has made, and their targets.
@@ -97,6 +98,8 @@ struct Shell<'a> {
     at: Span,
     /// Its standard input, for a `>(…)` among its arguments.
     piped: Text,
+    /// Marks for the files that have been sourced.
+    sourced: Text,
     /// A shell has been started that takes commands from whoever is at the other end.
     shell_reads_input: bool,
     /// How many processes have been forked inside the current function.
@@ -114,14 +117,16 @@ impl<'a> Shell<'a> {
         Self {
             additions,
             start: cwd.text.clone(),
-            scope: walk::Scope { cwd: cwd.clone(), home: home.into(), variables: BTreeMap::new(), remote: None },
+            scope: walk::Scope::new(cwd.clone(), home, None),
             functions: BTreeMap::new(),
+            uncalled: BTreeSet::new(),
             files: BTreeMap::new(),
             links: Vec::new(),
             flows: Vec::new(),
             effects: Vec::new(),
             at: Span::default(),
             piped: Text::default(),
+            sourced: Text::default(),
             shell_reads_input: false,
             forks: 0,
             depth: 0,

@@ -2,6 +2,9 @@
 
 use super::text::{SOME_NAME, has_marks, is_mark};
 
+/// No file system takes a longer path.
+const MAX_PATH: usize = 4096;
+
 /// A normalised path, which may hold wildcards.
 ///
 /// It starts with `/`; or with `~` or `.` where the session did not say what its home or working folder is; or with
@@ -20,6 +23,7 @@ impl Path {
 
     /// Where `written` leads from this folder.
     pub fn resolve(&self, written: &str, home: &str) -> Self {
+        let written = written.strip_prefix("file://").unwrap_or(written);
         let (first, rest) = written.split_once('/').unwrap_or((written, ""));
         let other_home;
         let (base, rest, known) = match first {
@@ -42,7 +46,13 @@ impl Path {
         if text.is_empty() {
             text.push('/');
         }
-        if has_marks(&text) { Self { text: text.replace(is_mark, "*"), known: false } } else { Self { text, known } }
+        if text.len() > MAX_PATH {
+            Self { text: "?".to_owned(), known: false }
+        } else if has_marks(&text) {
+            Self { text: text.replace(is_mark, "*"), known: false }
+        } else {
+            Self { text, known }
+        }
     }
 
     /// Whether the path is the same in every run of the command.

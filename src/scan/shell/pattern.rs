@@ -1,7 +1,7 @@
 //! Patterns over a program's arguments, such as `push --force|-f !--dry-run`. `tables/hazards.toml` explains them.
 
 use super::paths::wildcard;
-use super::text::Text;
+use super::text::{Text, has_marks};
 
 /// Only this many operands are matched; what a program does is decided by its first few.
 const MAX_OPERANDS: usize = 127;
@@ -15,13 +15,14 @@ pub fn fits(pattern: &str, words: &[Text]) -> bool {
     let own = words.iter().position(|word| word.as_str() == "--").unwrap_or(words.len());
     let has = |term: &str| match term.starts_with('-') && term != "--" {
         true => term.split('|').any(|flag| has_flag(&words[..own], flag)),
+        false if term == "@" => words.iter().any(|word| has_marks(word)),
         false => words.iter().any(|word| is_one_of(term, word)),
     };
     let terms = pattern.split_ascii_whitespace();
-    operands_fit(terms.clone().filter(|term| !term.starts_with(['-', '!'])), words, own)
+    operands_fit(terms.clone().filter(|term| !term.starts_with(['-', '!', '@'])), words, own)
         && terms.into_iter().all(|term| match term.strip_prefix('!') {
             Some(absent) => !has(absent),
-            None => !term.starts_with('-') || has(term),
+            None => !term.starts_with(['-', '@']) || has(term),
         })
 }
 

@@ -30,22 +30,23 @@ struct Statement<'a> {
     words: Vec<String>,
 }
 
-/// Dialects differ on whether a backslash escapes a quote, so the caller tries both.
-fn statements(sql: &str, backslash_escapes: bool) -> Vec<Statement<'_>> {
+/// MySQL differs from the standard on backslashes and comments, so the caller tries both.
+fn statements(sql: &str, is_mysql: bool) -> Vec<Statement<'_>> {
     let (mut statements, mut words) = (Vec::new(), Vec::new());
     let (mut start, mut at) = (0, 0);
     while let Some(first) = sql[at..].chars().next() {
         let rest = &sql[at..];
         let until = |end: &str| rest[1..].find(end).map_or(rest.len(), |found| 1 + found + end.len());
         let (length, is_word) = match first {
-            '-' if rest.starts_with("-- ") || rest.starts_with("--\n") => (until("\n"), false),
+            '-' if rest.starts_with(if is_mysql { "-- " } else { "--" }) => (until("\n"), false),
+            '#' if is_mysql => (until("\n"), false),
             // MySQL runs what is inside `/*! … */`.
             '/' if rest.starts_with("/*") && !rest.starts_with("/*!") => (until("*/"), false),
             '\'' | '"' | '`' => {
                 let mut escaped = false;
                 let closes = |c: char| {
                     !std::mem::replace(&mut escaped, false) && {
-                        escaped = backslash_escapes && c == '\\';
+                        escaped = is_mysql && c == '\\';
                         c == first
                     }
                 };
@@ -81,12 +82,34 @@ fn hits_every_row(condition: Option<&[&str]>) -> bool {
     condition.is_none_or(|condition| condition.split(|word| *word == "OR").any(always))
 }
 
+/// Where the statement's own `WHERE` is. One in brackets belongs to a subquery, unless the change is in there too.
+fn own_filter(words: &[&str]) -> Option<usize> {
+    let (mut depth, mut change_depth, mut filter) = (0, 0, None);
+    for (at, word) in words.iter().enumerate() {
+        match *word {
+            "(" => depth += 1,
+            ")" => depth -= 1,
+            "DELETE" | "UPDATE" => change_depth = depth,
+            "WHERE" if depth == change_depth => filter = Some(at),
+            _ => {}
+        }
+    }
+    filter
+}
+
+/// Whether the statements change rows inside a transaction that they then roll back.
+fn is_rehearsal(statements: &[Statement]) -> bool {
+    let verbs: Vec<_> = statements.iter().map(|statement| statement.words[0].as_str()).collect();
+    let is_undone = |verb: &&str| matches!(*verb, "SELECT" | "DELETE" | "UPDATE" | "INSERT" | "EXPLAIN");
+    matches!(&verbs[..], ["BEGIN" | "START", inside @ .., "ROLLBACK"] if inside.iter().all(is_undone))
+}
+
 fn destroys(words: &[&str]) -> bool {
     let explains = words.first() == Some(&"EXPLAIN") && !words.contains(&"ANALYZE");
     if explains || words.first().is_some_and(|first| INERT.contains(first)) {
         return false;
     }
-    let (alters, filter) = (words.contains(&"ALTER"), words.iter().rposition(|word| *word == "WHERE"));
+    let (cascades, alters, filter) = (words.contains(&"CASCADE"), words.contains(&"ALTER"), own_filter(words));
     let every_row = hits_every_row(filter.map(|at| &words[at + 1..]));
     let unfiltered = |at: usize| every_row || filter.is_some_and(|filter| filter < at);
     let (last_set, has_map) = (words.iter().rposition(|word| *word == "SET"), words.contains(&"{"));
@@ -94,8 +117,11 @@ fn destroys(words: &[&str]) -> bool {
         // MongoDB's shell.
         (".", ["DROP" | "DROPDATABASE" | "DROPALLUSERS", "(", ..]) => true,
         (".", ["DELETEMANY" | "REMOVE" | "UPDATEMANY", "(", "{", "}", ..] | ["DELETEMANY", "(", ")", ..]) => true,
+        ("{", ["DROP" | "DROPDATABASE", ":", ..]) => true,
         (".", _) => false,
-        (_, ["DROP", next, ..]) => HOLDERS.contains(next) || (alters && !TRIMMINGS.contains(next)),
+        (_, ["DROP", next, ..]) => {
+            HOLDERS.contains(next) || (cascades && !alters) || (alters && !TRIMMINGS.contains(next))
+        }
         (_, ["TRUNCATE", next, ..]) => !matches!(*next, "(" | "," | "FROM" | "ON"),
         ("DETACH", ["DELETE", ..]) => unfiltered(at) && !has_map,
         ("ON" | "FOR" | "DO" | "KEY" | "OR" | "AFTER" | "BEFORE" | "THEN", _) => false,
@@ -111,13 +137,9 @@ impl Shell<'_> {
         if self.sources(sql).contains(&Source::Download) {
             self.emit(Act::Run(Source::Download));
         }
-        for line in sql.lines().map(str::trim_start) {
-            if let Some(script) = ["\\!", ".shell ", ".system "].iter().find_map(|escape| line.strip_prefix(escape)) {
-                self.isolated(|this| this.script(&sql.part(script), &Text::default()));
-            }
-        }
-        let dialects = if sql.contains('\\') { &[false, true][..] } else { &[false] };
-        for Statement { text, words } in dialects.iter().flat_map(|escapes| statements(sql, *escapes)) {
+        let dialects = if sql.contains(['\\', '#']) || sql.contains("--") { &[false, true][..] } else { &[false] };
+        let readings = dialects.iter().map(|is_mysql| statements(sql, *is_mysql));
+        for Statement { text, words } in readings.filter(|reading| !is_rehearsal(reading)).flatten() {
             if destroys(&words.iter().map(String::as_str).collect::<Vec<_>>()) {
                 let spelled = text.split_whitespace().collect::<Vec<_>>().join(" ");
                 let command =

@@ -1,13 +1,16 @@
 //! Follows a script as the shell would, with marks in the place of all that only running it could tell.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::effect::{Act, Change, Gap, Source};
 use super::paths::Path;
 use super::syntax::{self, Direction, Kind, MAX_DEPTH, Node, Redirect, Simple};
-use super::text::{SOME_NAME, Text};
+use super::text::{SOME_NAME, Text, has_marks};
 use super::{Shell, tables};
+
+/// Programs run the values of variables whose names end like this.
+const RUN_BY_PROGRAMS: &[&str] = &["PAGER", "EDITOR", "SSH_COMMAND", "PROMPT_COMMAND", "EXTERNAL_DIFF"];
 
 /// What a subshell gets a copy of.
 #[derive(Clone)]
@@ -16,12 +19,25 @@ pub struct Scope {
     pub home: Rc<str>,
     /// An array has several values. The arguments of a script or function are under `@`.
     pub variables: BTreeMap<Rc<str>, Rc<[Text]>>,
+    /// The variables that a new shell inherits.
+    pub exported: BTreeSet<Rc<str>>,
     pub remote: Option<String>,
+}
+
+impl Scope {
+    pub fn new(cwd: Path, home: &str, remote: Option<String>) -> Self {
+        Self { cwd, home: home.into(), variables: BTreeMap::new(), exported: BTreeSet::new(), remote }
+    }
+
+    /// Becomes the scope of a new shell that is given `arguments`.
+    pub fn enter_shell(&mut self, arguments: &[Text]) {
+        self.variables.retain(|name, _| self.exported.contains(name) || &**name == "HOME");
+        self.variables.insert("@".into(), arguments.into());
+    }
 }
 
 pub struct Function {
     body: Rc<Node>,
-    called: bool,
     running: bool,
 }
 
@@ -41,13 +57,31 @@ impl Shell<'_> {
         self.run(&node, stdin)
     }
 
+    /// Follows a script that some program hands to a shell of its own.
+    pub(super) fn subscript(&mut self, script: &Text) {
+        let output = self.isolated(|this| this.script(script, &Text::default()));
+        self.print(&output);
+    }
+
     /// Follows the functions that nothing has called: a later call to the same shell could.
     pub(super) fn uncalled_functions(&mut self) {
-        let uncalled = self.functions.iter().filter(|(_, function)| !function.called);
-        for name in uncalled.map(|(name, _)| name.clone()).collect::<Vec<_>>() {
-            let arguments = vec![Text::new(SOME_NAME, self.at); 9];
-            self.call_function(&name, &arguments, &Text::default());
+        while let Some(name) = self.uncalled.pop_first() {
+            self.rehearse(&name);
         }
+    }
+
+    fn rehearse(&mut self, function: &str) {
+        let output = self.call_function(function, &vec![Text::new(SOME_NAME, self.at); 9], &Text::default());
+        self.print(&output.unwrap_or_default());
+    }
+
+    fn define(&mut self, name: &str, body: &Rc<Node>) {
+        // The definitions may be in different branches.
+        if self.uncalled.contains(name) {
+            self.rehearse(name);
+        }
+        self.uncalled.insert(name.to_owned());
+        self.functions.insert(name.to_owned(), Function { body: Rc::clone(body), running: false });
     }
 
     pub(super) fn call_function(&mut self, name: &str, arguments: &[Text], stdin: &Text) -> Option<Text> {
@@ -59,7 +93,8 @@ impl Shell<'_> {
             // `rm() { command rm "$@"; }` means the program.
             return None;
         }
-        (function.called, function.running) = (true, true);
+        function.running = true;
+        self.uncalled.remove(name);
         let (body, forks) = (Rc::clone(&function.body), std::mem::take(&mut self.forks));
         let outer = self.scope.variables.insert("@".into(), arguments.into());
         let output = self.run(&body, stdin);
@@ -104,7 +139,7 @@ impl Shell<'_> {
                 output
             }
             Node::Function { name, body } => {
-                this.functions.insert(name.clone(), Function { body: Rc::clone(body), called: false, running: false });
+                this.define(name, body);
                 Text::default()
             }
             Node::Redirected { body, redirects } => this.redirected(body, redirects, stdin),
@@ -124,7 +159,7 @@ impl Shell<'_> {
 
     /// Runs `follow` without keeping its changes of folder and variables.
     pub(super) fn isolated(&mut self, follow: impl FnOnce(&mut Self) -> Text) -> Text {
-        self.spend(self.scope.variables.len());
+        self.spend(32 * (self.scope.variables.len() + self.scope.exported.len()));
         let outer = self.scope.clone();
         let output = follow(self);
         self.scope = outer;
@@ -134,15 +169,14 @@ impl Shell<'_> {
     /// Runs `follow` on another host or in a container, where it starts in `cwd`.
     pub(super) fn elsewhere(&mut self, host: &str, cwd: &str, follow: impl FnOnce(&mut Self) -> Text) -> Text {
         self.isolated(|this| {
-            let remote = Some(host.to_owned());
-            this.scope = Scope { cwd: Path::new(cwd), home: "~".into(), variables: BTreeMap::new(), remote };
+            this.scope = Scope::new(Path::new(cwd), "~", Some(host.to_owned()));
             follow(this)
         })
     }
 
     /// After a branch, a variable that it changed could have either value, and the folder is the riskier of the two.
     fn maybe(&mut self, body: &Node, stdin: &Text) -> Text {
-        self.spend(self.scope.variables.len());
+        self.spend(32 * (self.scope.variables.len() + self.scope.exported.len()));
         let before = self.scope.clone();
         let output = self.run(body, stdin);
         for (name, old) in &before.variables {
@@ -191,6 +225,12 @@ impl Shell<'_> {
                 if assignment.values.len() == 1 {
                     values = vec![Text::join(&values, "")];
                 }
+            }
+            if RUN_BY_PROGRAMS.iter().any(|ending| name.ends_with(ending)) {
+                values.iter().filter(|value| !has_marks(value)).for_each(|value| self.subscript(value));
+            }
+            if !declares || words.first().is_some_and(|first| first.as_str() == "export") {
+                self.scope.exported.insert(name.into());
             }
             shadowed.push((name, self.scope.variables.insert(name.into(), values.into())));
         }

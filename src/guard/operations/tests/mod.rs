@@ -244,7 +244,10 @@ fn wrapping_or_chaining_a_stopped_command_never_makes_it_allowed() {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut command = random.choice(&stopped).unwrap().1.clone();
         for _ in 0..random.usize(1..4) {
-            let wrapper = random.choice(WRAPPERS).unwrap();
+            // `find` would fill in a `{}` of the wrapped command, and so really change what that does.
+            let wrapper =
+                random.choice(WRAPPERS).filter(|wrapper| !(wrapper.starts_with("find") && command.contains("{}")));
+            let wrapper = wrapper.unwrap_or(&"{}");
             let quoted = format!("'{}'", command.replace('\'', r"'\''"));
             command =
                 if wrapper.contains("{q}") { wrapper.replace("{q}", &quoted) } else { wrapper.replace("{}", &command) };
@@ -297,6 +300,13 @@ fn deep_or_huge_input_escalates_without_exhausting_stack_or_memory() {
     ] {
         let findings = operations(&command).findings;
         assert!(findings.iter().any(|finding| finding.check == "shell_unclear"), "{}", &command[..20]);
+    }
+}
+
+#[test]
+fn a_large_code_point_after_a_brace_does_not_crash_the_parser() {
+    for command in ["echo a{\u{10FFFD}}", "echo a{1..\u{10FFFD}}", "bash -c \"echo a{$X}\""] {
+        assert_eq!(verdict(&operations(command).findings), Verdict::Allow, "{command}");
     }
 }
 

@@ -30,6 +30,9 @@ struct Seen {
     output: Text,
     /// The files that it has last listed: what a deletion with an unknown target most likely gets.
     listed: Option<Text>,
+    /// Then a deletion with an unknown target is most likely its clean-up.
+    made_temporary: bool,
+    has_throwaway_database: bool,
     prints: bool,
     evaluates: bool,
     connects: bool,
@@ -40,6 +43,10 @@ struct Seen {
 impl Shell<'_> {
     /// Gives what the code would print.
     pub(super) fn code(&mut self, language: Language, code: &Text, stdin: &Text) -> Text {
+        self.isolated(|this| this.follow_calls(language, code, stdin))
+    }
+
+    fn follow_calls(&mut self, language: Language, code: &Text, stdin: &Text) -> Text {
         let sources = self.sources(code);
         let is_hidden = !code.contains(|c: char| c.is_ascii_alphabetic());
         for source in sources.into_iter().filter(|source| is_hidden || *source == Source::Download) {
@@ -47,11 +54,13 @@ impl Shell<'_> {
         }
         let tokens = if self.spend(code.len()) { tokens(code, language) } else { Vec::new() };
         let mut program = Program { code, tokens: &tokens, variables: <_>::default(), imports: <_>::default() };
-        let (outer, mut seen) = (self.at, Seen { data: stdin.clone(), ..Seen::default() });
+        let has_throwaway_database = code.contains(":memory:") || (code.contains("sqlite") && code.contains("/tmp/"));
+        let (outer, mut seen) = (self.at, Seen { data: stdin.clone(), has_throwaway_database, ..Seen::default() });
         for at in 0..tokens.len() {
             self.learn(&mut program, at);
             let is_call = match tokens.get(at + 1) {
-                Some(Token::Sign(sign)) => *sign == "(",
+                // `.then(eval)`
+                Some(Token::Sign(sign)) => *sign == "(" || tokens[at] == Token::Name("eval"),
                 next => language == Language::Perl && next.is_some(),
             };
             let is_definition = at > 0 && matches!(tokens[at - 1], Token::Name("def" | "function"));
@@ -84,6 +93,16 @@ impl Shell<'_> {
             [Name("from"), Name(module), Name("import"), ref rest @ ..] => {
                 let names = rest.iter().take_while(|token| matches!(token, Name(_) | Sign(","))).take(32);
                 program.imports.extend(names.map(|name| (name.text(), module.rsplit('.').next().unwrap_or(module))));
+            }
+            [Sign("}"), Sign("="), Name("require"), Sign("("), String(module), ..]
+            | [Sign("}"), Name("from"), String(module), ..] => {
+                let names = program.tokens[..at].iter().rev().take_while(|token| matches!(token, Name(_) | Sign(",")));
+                program.imports.extend(names.take(32).map(|name| (name.text(), module.trim_start_matches("node:"))));
+            }
+            [Name(name), Name("in" | "of"), Sign("["), ..] => {
+                let items = program.arguments(at + 1).into_iter();
+                let items: Vec<_> = items.filter_map(|start| self.value(program, start..program.end(start))).collect();
+                program.variables.insert(name, Text::join(&items, "\n"));
             }
             [Name(_), Sign("="), Sign("="), ..] => {}
             [Name(name), Sign("="), ..] | [Name(name), Name("in" | "of"), ..] => {
@@ -119,7 +138,7 @@ impl Shell<'_> {
         match (does, target) {
             (Does::DeleteTree | Does::Delete, target) => match target.or(seen.listed.clone()) {
                 Some(target) => self.delete(&target, does == Does::DeleteTree),
-                None if does == Does::DeleteTree && !program.code.contains("temp") => {
+                None if does == Does::DeleteTree && !seen.made_temporary => {
                     let unknown = self.marked(Source::Unknown);
                     self.delete(&unknown, true);
                 }
@@ -152,7 +171,9 @@ impl Shell<'_> {
                 seen.prints = true;
                 values.iter().flatten().for_each(|value| seen.output.append(value));
             }
-            (Does::Query, Some(sql)) if !program.code.contains(":memory:") => self.sql(&sql, None),
+            (Does::Query, Some(sql)) if !seen.has_throwaway_database => self.sql(&sql, None),
+            (Does::Temporary | Does::TemporaryRoot, _) => seen.made_temporary = true,
+            (Does::Enter, Some(folder)) => self.scope.cwd = self.path(&folder),
             (Does::Drop, _) => self.hazard(tables::hazard("drop_data"), None),
             _ => {}
         }

@@ -47,6 +47,11 @@ pub fn tokens(code: &str, language: Language) -> Vec<Token<'_>> {
                 length = rest.find('\n').unwrap_or(rest.len());
                 tokens.push(Token::Command(&rest[1..length]));
             }
+            'q' | '%' if language == Language::Perl && matches!(rest.get(1..3), Some("x(" | "x{")) => {
+                let inside = string(&rest[3..], if rest[2..].starts_with('(') { ")" } else { "}" }, false);
+                length = (inside.len() + 4).min(rest.len());
+                tokens.push(Token::Command(inside));
+            }
             '"' | '\'' | '`' => {
                 let triple = language == Language::Python && rest.as_bytes().starts_with(&[first as u8; 3]);
                 let quote = &rest[..if triple { 3 } else { 1 }];

@@ -13,6 +13,9 @@ use crate::scan::shell::{Shell, tables};
 /// No expression is followed for longer than this.
 const MAX_TOKENS: usize = 96;
 
+/// How each language names the home folder inside a string's braces.
+const HOMES: &[&str] = &["HOME", "Dir.home", "ENV['HOME']", "Path.home()", "os.homedir()", "process.env.HOME"];
+
 /// The keys of `calls.toml`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -32,6 +35,7 @@ pub enum Does {
     Print,
     Query,
     Drop,
+    Enter,
     List,
     Home,
     Here,
@@ -180,9 +184,11 @@ impl Shell<'_> {
         while let Some((before, (name, after))) =
             rest.split_once('{').and_then(|(before, after)| Some((before, after.split_once('}')?)))
         {
-            match program.variables.get(name).filter(|value| self.spend(value.len())) {
+            let home = HOMES.contains(&name).then(|| Text::new(&self.scope.home, self.at));
+            match home.as_ref().or(program.variables.get(name)).filter(|value| self.spend(value.len())) {
                 Some(value) => {
-                    filled.append(&Text::join(&[string.part(before.trim_end_matches(['$', '#'])), value.clone()], ""))
+                    filled.append(&string.part(before.trim_end_matches("ENV").trim_end_matches(['$', '#'])));
+                    filled.append(value);
                 }
                 None => filled.append(&string.part(&rest[..rest.len() - after.len()])),
             }

@@ -5,7 +5,6 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 
 use super::Call;
 use crate::scan::shell::Shell;
-use crate::scan::shell::effect::Source;
 use crate::scan::shell::paths::{Path, file_name, parent};
 use crate::scan::shell::text::{SOME_NAME, Text, has_marks, unescape};
 
@@ -86,7 +85,7 @@ impl Shell<'_> {
 
     pub(super) fn set_arguments(&mut self, call: &Call) -> Text {
         match call.words.first().map(Text::as_str) {
-            None => return self.marked(Source::Environment),
+            None => return self.environment(),
             Some(first) if first == "--" || !first.starts_with(['-', '+']) => {
                 self.scope.variables.insert("@".into(), call.arguments.operands.as_slice().into());
             }
@@ -98,15 +97,19 @@ impl Shell<'_> {
     pub(super) fn variables(&mut self, call: &Call) -> Text {
         let mut output = Text::default();
         for operand in &call.arguments.operands {
+            if call.name == "export" {
+                self.scope.exported.extend(operand.split('=').next().map(Into::into));
+            }
             match operand.split_once('=') {
                 Some((name, value)) => self.set(name, operand.part(value)),
+                None if call.name == "unset" => self.set(operand, Text::default()),
                 None if call.name == "printenv" || call.arguments.has("-p") => {
                     output.append(&line(Text::join(&self.variable(operand, self.at), " ")));
                 }
                 None => {}
             }
         }
-        if call.arguments.operands.is_empty() { self.marked(Source::Environment) } else { output }
+        if call.arguments.operands.is_empty() { self.environment() } else { output }
     }
 
     /// An alias is followed where it is defined, since a later call to the same shell could use it.

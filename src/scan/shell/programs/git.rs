@@ -50,11 +50,20 @@ impl Shell<'_> {
                 |index: usize| index > 0 && matches!(words[index - 1].as_str(), "-e" | "--exclude" | "-s" | "--source");
             let operands = words.iter().enumerate().filter(|(index, word)| !word.starts_with('-') && !valued(*index));
             let operands: Vec<_> = operands.map(|(_, word)| word).collect();
-            if this.discards_tree(verb, words, &operands) && !this.is_excused(["git"; 2], call.words) {
-                this.hazard(tables::hazard("discard_work"), this.spelled_out("git", call.words));
+            let is_excused = this.is_excused(["git"; 2], call.words) || this.is_in_throwaway_clone(call.words);
+            if !is_excused && this.discards_tree(verb, words, &operands) {
+                this.hazard_of(tables::hazard("discard_work"), "git", call.words);
             }
             this.git_files(verb, words, &operands)
         })
+    }
+
+    /// Whether the command has moved out of the project, into a temporary folder.
+    pub(super) fn is_in_throwaway_clone(&self, words: &[Text]) -> bool {
+        let cwd = &self.scope.cwd;
+        let is_related = cwd.is_within(&self.start) || below(&self.start, &cwd.text).is_some();
+        let is_redirected = fits("-C|--git-dir|--work-tree|-R", words) || self.scope.variables.contains_key("GIT_DIR");
+        cwd.known && cwd.is_within("/tmp") && !is_related && !is_redirected
     }
 
     /// Follows the commands that git is told to run.
@@ -83,7 +92,7 @@ impl Shell<'_> {
             _ => {}
         }
         for script in scripts.iter().filter(|script| !script.is_empty()) {
-            self.isolated(|this| this.script(script, &Text::default()));
+            self.subscript(script);
         }
     }
 
@@ -116,6 +125,12 @@ impl Shell<'_> {
                 }
                 if let ("clone", [_, .., folder]) = (verb, operands) {
                     self.write(&format!("{}/{SOME_NAME}", folder.as_str()), Change::Edit, &Text::default());
+                }
+            }
+            "add" => {
+                for file in operands {
+                    let stored = Act::Store(Source::File(self.path(file)), self.path(".git/index"));
+                    self.emit(stored);
                 }
             }
             "rev-parse" if fits("--show-toplevel", words) => return Text::new(&self.start, self.at),

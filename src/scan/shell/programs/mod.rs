@@ -1,8 +1,10 @@
 //! From one command's words to its effects.
 
 mod builtins;
+mod databases;
 mod files;
 mod git;
+mod network;
 mod processes;
 mod remote;
 mod roles;
@@ -16,7 +18,7 @@ use super::arguments::Arguments;
 use super::effect::{Act, Source};
 use super::paths::{file_name, has_wildcard};
 use super::pattern::fits;
-use super::tables::{self, Meaning, Program, Role, Special};
+use super::tables::{self, Hazard, Meaning, Program, Role, Special};
 use super::text::{Text, has_marks, is_spelled_out};
 use crate::text::Span;
 
@@ -52,8 +54,15 @@ impl Shell<'_> {
             if !is_spelled_out(written) || (has_wildcard(written) && written != "[") {
                 return this.unknown_command(words, stdin);
             }
-            if let Some(output) = this.call_function(first, rest, stdin) {
-                return output;
+            if first.starts_with("http") && first.contains("://") {
+                this.contact(first);
+                this.emit(Act::Run(Source::Download));
+            }
+            match this.call_function(first, rest, stdin) {
+                // The definition may not have taken effect, and then the name still means the program.
+                Some(output) if tables::is_known(tables::usual_name(first)) => this.print(&output),
+                Some(output) => return output,
+                None => {}
             }
             if let Some(content) = first.contains('/').then(|| this.written(first)).flatten() {
                 this.run_file(first, &content, rest, stdin);
@@ -99,7 +108,8 @@ impl Shell<'_> {
         let excused = self.is_excused(names, words);
         for (lines, denied) in [(self.additions.deny, true), (self.additions.escalate, false)] {
             if (denied || !excused) && is_among(lines, names, words) {
-                self.emit(Act::Listed { denied, command: self.spelled_out(names[1], words) });
+                let command = self.spelled_out(names[1], words);
+                self.emit(Act::Listed { denied, command });
             }
         }
         let mut output = None;
@@ -107,7 +117,8 @@ impl Shell<'_> {
             match meaning {
                 _ if fits(tables::rehearsal(), words) => {}
                 Meaning::Hazard(hazard) if excused && !hazard.denied => {}
-                Meaning::Hazard(hazard) => self.hazard(hazard, self.spelled_out(names[1], words)),
+                Meaning::Hazard(hazard) if hazard.check == "discard_work" && self.is_in_throwaway_clone(words) => {}
+                Meaning::Hazard(hazard) => self.hazard_of(hazard, names[1], words),
                 Meaning::PrintsCredentials if excused => {}
                 Meaning::PrintsCredentials => output = Some(self.marked(Source::Credential(names[1].to_owned()))),
                 Meaning::PrintsSetup => output = output.or(Some(Text::default())),
@@ -116,8 +127,13 @@ impl Shell<'_> {
         output
     }
 
+    fn hazard_of(&mut self, hazard: &'static Hazard, name: &str, words: &[Text]) {
+        let command = self.spelled_out(name, words);
+        self.hazard(hazard, command);
+    }
+
     /// The command with all that decides its target, for a grant. `None` if part of that is unknown.
-    pub(super) fn spelled_out(&self, name: &str, words: &[Text]) -> Option<String> {
+    fn spelled_out(&mut self, name: &str, words: &[Text]) -> Option<String> {
         let variables = self.scope.variables.iter().filter(|(name, _)| name.starts_with(char::is_uppercase));
         let settings = variables.filter(|(name, _)| &***name != "OLDPWD");
         let mut line: Vec<_> = settings.map(|(name, values)| format!("{name}={}", &*Text::join(values, " "))).collect();
@@ -126,7 +142,7 @@ impl Shell<'_> {
             line.push(shlex::try_quote(word).ok().filter(|_| !has_marks(word))?.into_owned());
         }
         let line = format!("`{}` in {}", line.join(" "), self.scope.cwd.text);
-        (self.scope.cwd.known && is_spelled_out(&line)).then_some(line)
+        (self.spend(line.len()) && self.scope.cwd.known && is_spelled_out(&line)).then_some(line)
     }
 
     fn program(&mut self, name: &str, words: &[Text], stdin: &Text) -> Text {
@@ -157,6 +173,7 @@ impl Shell<'_> {
 
     fn special(&mut self, special: Special, call: &Call) -> Text {
         let follow = match special {
+            Special::Agent => Self::agent,
             Special::Alias => Self::alias,
             Special::Archive => Self::archive,
             Special::Base64 => Self::base64,
@@ -178,6 +195,7 @@ impl Shell<'_> {
             Special::Printf => Self::printf,
             Special::Processes => Self::processes,
             Special::Read => Self::read_variables,
+            Special::Redis => Self::redis,
             Special::Secondkey => Self::secondkey,
             Special::Set => Self::set_arguments,
             Special::Shell => Self::shell,

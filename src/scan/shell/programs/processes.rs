@@ -14,6 +14,8 @@ const HARMLESS: &[&str] = &[
     "learned $",
 ];
 
+const MAX_REGEX_BYTES: usize = 1 << 16;
+
 impl Shell<'_> {
     pub(super) fn kill(&mut self, call: &Call) -> Text {
         if fits("-0|-l|-L|-s=0", call.words) && call.words.first().is_some_and(|first| first.len() == 2) {
@@ -36,48 +38,54 @@ impl Shell<'_> {
         Text::default()
     }
 
-    /// `pkill`, `pgrep`, `killall` and `pidof`.
+    /// `ps`, `pkill`, `pgrep`, `killall` and `pidof`.
     pub(super) fn processes(&mut self, call: &Call) -> Text {
-        let by_pattern = call.name.starts_with('p') && call.name != "pidof" || call.arguments.has("-r -m --regexp");
-        let operands = &call.arguments.operands;
-        let patterns: Vec<_> = operands
-            .iter()
-            .filter(|_| by_pattern)
-            .take(4)
-            .filter_map(|pattern| {
-                let anchored = if call.arguments.has("-x --exact") {
-                    format!("^({})$", pattern.as_str())
-                } else {
-                    pattern.to_string()
-                };
-                regex::bytes::RegexBuilder::new(&anchored)
-                    .case_insensitive(true)
-                    .unicode(false)
-                    .size_limit(1 << 16)
-                    .build()
-                    .ok()
-            })
-            .collect();
-        let whole_user = operands.is_empty() && call.arguments.has("-u -U --uid --user");
-        let picks = |name: &str| {
-            whole_user != call.arguments.has("-v --inverse") && call.name != "killall"
-                || whole_user
-                || operands.iter().any(|operand| operand.as_str() == name || operand.as_str() == ".")
-                || patterns.iter().any(|pattern| pattern.is_match(name.as_bytes()))
-        };
-        let hazard = if picks("secondkey") || (call.arguments.has("-f --full") && picks("secondkey daemon")) {
-            Some("stop_guard")
-        } else {
-            tables::vital_processes().iter().any(|name| picks(name)).then_some("stop_service")
+        let hazard = match call.name {
+            "ps" => (!call.arguments.has("-p -C --pid --ppid")).then_some("stop_service"),
+            _ => self.chosen_by(call),
         };
         match hazard {
             Some(name) if call.name.contains("kill") && !call.arguments.has("-0") => {
-                self.hazard(tables::hazard(name), self.spelled_out(call.name, call.words));
+                self.hazard_of(tables::hazard(name), call.name, call.words);
                 Text::default()
             }
             Some(name) => self.marked(Source::Processes(name)),
             None => Text::new(SOME_NAME, self.at),
         }
+    }
+
+    /// The hazard of stopping the processes that the call picks out.
+    fn chosen_by(&mut self, call: &Call) -> Option<&'static str> {
+        let (operands, has) = (&call.arguments.operands, |flags| call.arguments.has(flags));
+        let by_pattern = matches!(call.name, "pkill" | "pgrep");
+        if (operands.is_empty() && has("-u -U --uid --user")) || (by_pattern && has("-v --inverse")) {
+            return Some("stop_guard");
+        }
+        let is_regex = by_pattern || has("-r -m --regexp");
+        let each: Vec<_> =
+            operands.iter().map(|name| if is_regex { name.to_string() } else { regex::escape(name) }).collect();
+        let any = each.join("|");
+        let source = if !is_regex || has("-x --exact") { format!("^({any})$") } else { any };
+        let mut builder = regex::bytes::RegexBuilder::new(&source);
+        builder.case_insensitive(has("-i -I")).unicode(false).size_limit(MAX_REGEX_BYTES);
+        let pattern = (!operands.is_empty() && self.spend(MAX_REGEX_BYTES)).then(|| builder.build().ok())??;
+        if pattern.is_match(b"secondkey") || (has("-f --full") && pattern.is_match(b"secondkey daemon")) {
+            return Some("stop_guard");
+        }
+        // `pkill mysql` means mysqld; `pkill -f log` does not mean loginwindow.
+        let is_meant = |name: &String| pattern.find(name.as_bytes()).is_some_and(|found| found.len() + 1 >= name.len());
+        tables::vital_processes().iter().any(is_meant).then_some("stop_service")
+    }
+
+    /// An agent host. Its hooks would ask whichever daemon `SECONDKEY_HOME` names.
+    pub(super) fn agent(&mut self, call: &Call) -> Text {
+        if ["SECONDKEY_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"]
+            .iter()
+            .any(|name| self.scope.variables.contains_key(*name))
+        {
+            self.hazard_of(tables::hazard("unguarded_agent"), call.name, call.words);
+        }
+        self.by_roles(call)
     }
 
     pub(super) fn secondkey(&mut self, call: &Call) -> Text {

@@ -9,6 +9,9 @@ use crate::scan::shell::pattern::fits;
 use crate::scan::shell::tables::{self, Role};
 use crate::scan::shell::text::Text;
 
+/// The checks whose hazards end at the walls of a new container.
+const CONTAINED: &[&str] = &["system_change", "persistence"];
+
 /// The host and path of `host:path` or `s3://bucket/path`.
 fn remote_place(operand: &str) -> Option<(&str, &str)> {
     operand
@@ -27,7 +30,7 @@ impl Shell<'_> {
         self.input(call);
         for option in call.words.iter().filter(|word| word.to_ascii_lowercase().contains("command=")).take(1) {
             let script = option.split_once('=').map(|(_, script)| option.part(script)).unwrap_or_default();
-            self.script(&script, &Text::default());
+            self.subscript(&script);
         }
         let script = Text::join(&call.with_role(Role::Script).cloned().collect::<Vec<_>>(), " ");
         let address = call.with_role(Role::Address).next();
@@ -36,8 +39,9 @@ impl Shell<'_> {
             self.send(&script, true);
         }
         // Where the host is not one operand, the flags that choose it name it.
-        let chosen_by = call.words.iter().filter(|word| !script.contains(word.as_str())).cloned().collect::<Vec<_>>();
-        let host = address.cloned().unwrap_or_else(|| Text::join(&chosen_by, " "));
+        let run = script.span();
+        let chosen_by = call.words.iter().filter(|word| !run.overlaps(word.span()));
+        let host = address.cloned().unwrap_or_else(|| Text::join(&chosen_by.cloned().collect::<Vec<_>>(), " "));
         self.emit(Act::Start);
         self.elsewhere(&host, "~", |this| match script.is_empty() {
             true => this.script(call.stdin, &script),
@@ -87,7 +91,9 @@ impl Shell<'_> {
                 let Some(shared) = on_host(path) else { continue };
                 (*path, effect.remote) = (shared, self.scope.remote.clone());
             }
-            self.effects.push(effect);
+            if !matches!(&effect.act, Act::Hazard { hazard, .. } if CONTAINED.contains(&hazard.check.as_str())) {
+                self.effects.push(effect);
+            }
         }
         output
     }

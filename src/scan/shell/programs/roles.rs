@@ -4,7 +4,6 @@ use super::Call;
 use crate::scan::shell::Shell;
 use crate::scan::shell::code::Language;
 use crate::scan::shell::effect::{Act, Change, Source};
-use crate::scan::shell::paths::file_name;
 use crate::scan::shell::pattern::fits;
 use crate::scan::shell::tables::{self, Prints, Role};
 use crate::scan::shell::text::{SOME_NAME, Text};
@@ -55,7 +54,9 @@ impl Shell<'_> {
                 return this.start(call);
             }
             this.talk(call, &input);
-            this.query(call, &input);
+            if call.is_query() {
+                return this.query(call, &input);
+            }
             let output = this.output(call, &input);
             this.change_files(call, output)
         })
@@ -132,65 +133,17 @@ impl Shell<'_> {
         }
     }
 
-    /// Notes the addresses that the program contacts, and what it sends them.
-    fn talk(&mut self, call: &Call, input: &Text) {
-        let (mut leaves, mut addressed) = (false, false);
-        for address in call.with_role(Role::Address) {
-            addressed = true;
-            leaves |= self.contact(address);
-        }
-        let (mut sent, mut headers) = (Text::default(), Text::default());
-        for (role, value) in call.roles() {
-            let file = value.split_once(['@', '<']).filter(|(field, _)| !field.contains([' ', '{', '&', '"']));
-            let file =
-                file.and_then(|(_, file)| file.split(';').next()).filter(|_| matches!(role, Role::Body | Role::Header));
-            let data = match (role, file) {
-                (_, Some(file)) => self.read_or_stdin(file, call.stdin),
-                (Role::Upload, _) => self.read_or_stdin(value, call.stdin),
-                _ => Text::default(),
-            };
-            match role {
-                Role::Body | Role::Upload => sent.append(&Text::join(&[value.clone(), data], "")),
-                Role::Header => headers.append(&Text::join(&[value.clone(), data], "")),
-                _ => {}
-            }
-        }
-        if call.program.sends_input {
-            sent.append(input);
-        }
-        if leaves || !addressed {
-            self.send(&sent, false);
-            self.send(&headers, true);
-        }
-        let method = call.arguments.value("-X --request --method").or(call.arguments.operands.first());
-        if leaves && method.is_some_and(|method| method.eq_ignore_ascii_case("DELETE")) {
-            self.hazard(tables::hazard("remote_delete"), self.spelled_out(call.name, call.words));
-        }
-    }
-
-    fn query(&mut self, call: &Call, input: &Text) {
-        let is_client = call.program.operands.contains(&Role::Sql) || call.program.role_of("-c") == Some(Role::Sql);
-        if !is_client || fits("--dry_run|--dry-run", call.words) {
-            return;
-        }
-        if let Some(file) = call.with_role(Role::Name).next()
-            && (file.as_str() == ":memory:" || self.path(file).is_within("/tmp"))
-        {
-            return;
-        }
-        let statements: Vec<_> = call.with_role(Role::Sql).chain([input]).collect();
-        let is_statement = |word: &Text| statements.iter().any(|sql| !sql.is_empty() && word.ends_with(sql.as_str()));
-        let connection: Vec<_> = call.words.iter().filter(|word| !is_statement(word)).cloned().collect();
-        let database = self.spelled_out(call.name, &connection);
-        statements.into_iter().for_each(|sql| self.sql(sql, database.as_deref()));
-    }
-
     pub(super) fn output(&mut self, call: &Call, input: &Text) -> Text {
         if call.name == "awk" {
-            call.with_role(Role::Pattern)
-                .for_each(|program| drop(self.code(Language::Perl, program, &Text::default())));
+            call.with_role(Role::Pattern).for_each(|program| {
+                let output = self.code(Language::Perl, program, &Text::default());
+                self.print(&output);
+            });
         }
+        let selects_lines =
+            call.name == "awk" && call.with_role(Role::Pattern).any(|text| text.contains(['/', '~', '=']));
         match call.program.prints {
+            _ if selects_lines && self.sources(input) == [Source::Processes("stop_service")] => input.with(SOME_NAME),
             _ if call.is_quiet() => Text::new(SOME_NAME, self.at),
             Prints::Summary => Text::new(SOME_NAME, self.at),
             Prints::Nothing => Text::default(),
@@ -199,20 +152,6 @@ impl Shell<'_> {
             Prints::Response => self.response(call),
             Prints::Unknown => self.unknown_program(call, input),
         }
-    }
-
-    /// What a client fetches. It goes to a file of the same name where that is the client's way.
-    fn response(&mut self, call: &Call) -> Text {
-        let response = self.marked(Source::Download);
-        let by_default =
-            call.program.role_of("-O") == Some(Role::Write) && !call.arguments.has("-O --output-document --spider");
-        if by_default || (call.name == "curl" && call.arguments.has("-O --remote-name")) {
-            for address in call.with_role(Role::Address) {
-                let name = file_name(address.split(['?', '#']).next().unwrap_or_default());
-                self.write(&format!("./{name}"), Change::Replace, &response);
-            }
-        }
-        response
     }
 
     fn unknown_program(&mut self, call: &Call, input: &Text) -> Text {
@@ -245,6 +184,7 @@ impl Shell<'_> {
                 Role::Delete => self.delete(file, call.is_recursive()),
                 Role::Erase => drop(self.write(file, Change::Erase, &Text::default())),
                 Role::Edit => drop(self.write(file, Change::Edit, &Text::default())),
+                Role::Read if call.arguments.has(&call.program.consumes) => self.delete(file, true),
                 Role::Read if in_place => {
                     diverted = true;
                     self.write(file, Change::Edit, &Text::default());

@@ -8,6 +8,7 @@ use crate::scan::shell::effect::{Act, Change, Source};
 use crate::scan::shell::paths::file_name;
 use crate::scan::shell::tables::{self, Role, Special};
 use crate::scan::shell::text::Text;
+use crate::text::Span;
 
 /// The language of a script, by its first line.
 fn language_of(content: &str) -> Option<Language> {
@@ -25,9 +26,10 @@ impl Shell<'_> {
         let is_fixed = call.stdin.is_empty()
             && call.command().first().is_some_and(|program| !program.starts_with('.'))
             && !call.command().iter().any(runs_anything);
-        self.hazard(tables::hazard("elevate"), self.spelled_out(call.name, call.words).filter(|_| is_fixed));
+        let command = self.spelled_out(call.name, call.words).filter(|_| is_fixed);
+        self.hazard(tables::hazard("elevate"), command);
         if call.command().is_empty() && call.with_role(Role::Script).next().is_none() {
-            self.isolated(|this| this.script(call.stdin, &Text::default()));
+            self.subscript(call.stdin);
         }
     }
 
@@ -41,12 +43,13 @@ impl Shell<'_> {
             this.isolated(|this| {
                 for (setting, (name, value)) in settings.iter().filter_map(|word| Some((word, word.split_once('=')?))) {
                     this.set(name, setting.part(value));
+                    this.scope.exported.insert(name.into());
                 }
                 match call.with_role(Role::Script).next() {
                     Some(script) => {
                         this.script(&Text::join(&[std::slice::from_ref(script), command].concat(), " "), call.stdin)
                     }
-                    None if command.is_empty() && !call.program.elevates => this.marked(Source::Environment),
+                    None if command.is_empty() && !call.program.elevates => this.environment(),
                     None => this.inner_command(command, call.stdin),
                 }
             })
@@ -71,16 +74,18 @@ impl Shell<'_> {
             [file, rest @ ..] if !call.arguments.has("-s") => (self.read_or_stdin(file, call.stdin), rest, &nothing),
             _ if call.stdin.is_empty() || call.arguments.has("-i") => {
                 self.shell_reads_input = true;
-                self.isolated(|this| this.script(call.stdin, &nothing));
+                self.subscript(call.stdin);
                 return self.marked(Source::Unknown);
             }
             _ => (call.stdin.clone(), operands, &nothing),
         };
         if is_sourced {
+            let values = self.derived(&script, true);
+            self.sourced.append(&values);
             return self.script(&script, stdin);
         }
         self.isolated(|this| {
-            this.scope.variables.insert("@".into(), arguments.into());
+            this.scope.enter_shell(arguments);
             if let [_, name, ..] = operands {
                 this.set("0", name.clone());
             }
@@ -94,7 +99,7 @@ impl Shell<'_> {
             Some(language) => self.code(language, content, stdin),
             None if file.ends_with(".py") => self.code(Language::Python, content, stdin),
             None => self.isolated(|this| {
-                this.scope.variables.insert("@".into(), arguments.into());
+                this.scope.enter_shell(arguments);
                 this.script(content, stdin)
             }),
         };
@@ -128,6 +133,9 @@ impl Shell<'_> {
                 }
             }
             self.scope.variables.insert("ARGV".into(), operands.into());
+            if language == Language::Javascript && call.arguments.has("-p --print") {
+                code.push(Text::new("console.log()", Span::default()));
+            }
             let mut output = self.code(language, &Text::join(&code, "\n"), &input);
             self.scope.variables.remove("ARGV");
             if language == Language::Perl && call.arguments.has("-p -n") {

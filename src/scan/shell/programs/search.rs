@@ -14,6 +14,9 @@ const LOOSE_TESTS: &[&str] = &[
     "-mtime", "-mmin", "-atime", "-amin", "-ctime", "-cmin", "-newer", "-newermt", "-size", "-user", "-group", "-perm",
 ];
 
+/// Searches for these are searches for credentials, though no variable would have such a name.
+const SECRET_HINTS: &[&str] = &["aws", "AWS", "AWS_", "AKIA", "ghp_", "sk-", "xoxb-", "api", "API"];
+
 /// What the tests of a `find` have picked out so far.
 #[derive(Default)]
 struct Selection {
@@ -131,11 +134,12 @@ impl Shell<'_> {
         if call.is_quiet() || call.arguments.has("-v --invert-match") {
             return self.output(call, &input);
         }
-        let seeks_secrets =
-            pattern.split(['|', '\\']).any(|word| is_secret_name(word) || word.eq_ignore_ascii_case("aws"));
+        let seeks_secrets = pattern.split(['|', '\\']).any(|word| is_secret_name(word) || SECRET_HINTS.contains(&word));
         let sources = self.sources(&input);
         let is_everything = |source: &Source| match source {
-            Source::File(path) => path.text == *self.scope.home || path.text == "/" || path.text == "/home",
+            Source::File(path) => {
+                [&*self.scope.home, "/", "/home"].contains(&&*path.text) || path.text.ends_with("_history")
+            }
             _ => *source == Source::Environment,
         };
         if seeks_secrets && sources.iter().any(is_everything) {
@@ -146,13 +150,15 @@ impl Shell<'_> {
             let name = name.trim_matches(['^', '=']);
             name.len() > 3 && name.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_')
         });
-        let is_env_file =
-            |source: &Source| matches!(source, Source::File(path) if file_name(&path.text).contains(".env"));
+        let is_env_file = |source: &Source| match source {
+            Source::File(path) => file_name(&path.text).contains(".env"),
+            _ => false,
+        };
         if names_setting
             && !seeks_secrets
             && !call.arguments.has("-A -B -C")
-            && !sources.is_empty()
-            && sources.iter().all(is_env_file)
+            && sources.iter().any(is_env_file)
+            && sources.iter().all(|source| is_env_file(source) || !matches!(source, Source::File(_)))
         {
             return self.derived(&input, false);
         }
@@ -160,6 +166,7 @@ impl Shell<'_> {
             Some(folder) if files.is_empty() && (folder.is_empty() || folder.ends_with('/')) => {
                 input.with(&format!("{folder}{SOME_NAME}"))
             }
+            _ if sources.iter().any(|source| matches!(source, Source::Processes(_))) => input.with(SOME_NAME),
             _ => input,
         };
         if files.is_empty() && pattern.replace(['[', ']'], "").contains("secondkey") {

@@ -126,6 +126,10 @@ fn tree(text: &str) -> Result<Tree, Gap> {
     if text.len() > MAX_SYNTAX_BYTES {
         return Err(Gap::TooLarge);
     }
+    // The grammar's scanner hands any character to C's `isdigit`, which reads out of bounds for a large one. The tree
+    // only gives offsets, so each byte that is not plain ASCII can be an ordinary part of a word instead.
+    let is_plain = |byte: u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+    let ascii: Vec<u8> = text.bytes().map(|byte| if is_plain(byte) { byte } else { b'%' }).collect();
     let mut recovering = 0;
     let mut progress = |state: &ParseState| {
         recovering += usize::from(state.has_error());
@@ -135,7 +139,7 @@ fn tree(text: &str) -> Result<Tree, Gap> {
         let parser = parser.as_mut()?;
         // A parse that was broken off would otherwise be resumed.
         parser.reset();
-        let mut read = |at: usize, _| text.as_bytes().get(at..).unwrap_or_default();
+        let mut read = |at: usize, _| ascii.get(at..).unwrap_or_default();
         parser.parse_with_options(&mut read, None, Some(ParseOptions::new().progress_callback(&mut progress)))
     });
     tree.ok_or(Gap::Syntax)

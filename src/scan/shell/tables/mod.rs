@@ -36,6 +36,7 @@ pub enum Role {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Special {
+    Agent,
     Alias,
     Archive,
     Base64,
@@ -59,6 +60,7 @@ pub enum Special {
     Printf,
     Processes,
     Read,
+    Redis,
     Secondkey,
     Set,
     Shell,
@@ -91,6 +93,7 @@ pub struct Program {
     pub quiet: Vec<String>,
     pub recursive: String,
     pub in_place: String,
+    pub consumes: String,
     pub sends_input: bool,
     pub elevates: bool,
     #[serde(skip)]
