@@ -60,7 +60,7 @@ pub fn escape_at(rest: &[u8]) -> Option<(char, usize)> {
         [b'\\', b'u', ..] => hex(2..6),
         [b'\\', b'n', ..] => Some(('\n', 2)),
         [b'\\', b'r', ..] => Some(('\r', 2)),
-        [b'\\', b't', ..] => Some(('\t', 2)),
+        [b'\\', b't' | b'b' | b'f', ..] => Some(('\t', 2)),
         [b'\\', literal @ (b'\\' | b'"' | b'\'' | b'/' | b' '), ..] => Some((char::from(*literal), 2)),
         [b'&', ..] => {
             let end = rest.iter().take(10).position(|&byte| byte == b';')?;

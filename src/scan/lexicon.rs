@@ -60,7 +60,11 @@ impl Lexicon {
         let Some(lower) = buffer.get_mut(..word.len()) else { return Classes::NONE };
         lower.copy_from_slice(word);
         lower.make_ascii_lowercase();
-        self.words.get(&*lower).copied().unwrap_or_default()
+        self.of_lower_case(lower)
+    }
+
+    pub fn of_lower_case(&self, word: &[u8]) -> Classes {
+        self.words.get(word).copied().unwrap_or_default()
     }
 
     /// The classes of all the words of an identifier.

@@ -4,7 +4,9 @@ pub mod decode;
 pub mod injection;
 pub mod lexicon;
 pub mod secrets;
+pub mod sensitive;
 pub mod shell;
+pub mod words;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 

@@ -5,8 +5,8 @@ mod fingerprint;
 mod known;
 mod mask;
 mod notes;
+mod result;
 
-use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use self::arguments::ArgumentMasker;
@@ -14,42 +14,15 @@ use self::fingerprint::{Key, placeholders};
 pub use self::known::{Giver, Known, KnownSecrets};
 use self::mask::{Finder, Hit, disjoint, replace};
 pub use self::notes::{CallNotes, Carried, Masked, TextNotes};
+pub use self::result::{OnInjection, Shown, TakenResult};
 use super::event::Taken;
 use super::tools::Definition;
 use super::{Proposal, Session, protection};
-use crate::conversation::{Block, BlockId, Call, Form};
+use crate::conversation::{Block, BlockId, Call, Form, scalar_spans};
 use crate::policy::Effect;
 pub use crate::scan::injection::Severity;
-use crate::scan::secrets::Grade;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum OnInjection {
-    #[default]
-    Withhold,
-    Strip,
-}
-
-/// What became of a result on its way to the model.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Shown {
-    #[default]
-    Pass,
-    Mask,
-    Strip,
-    Withhold,
-}
-
-/// A result after intake.
-pub struct TakenResult {
-    /// For the ledger and the guard.
-    pub stored: String,
-    pub notes: TextNotes,
-    pub shown: Shown,
-    /// For the model; `None` if it gets the result as it was.
-    pub text: Option<String>,
-}
+use crate::scan::injection::{self, Genre, Scan};
+use crate::text::Span;
 
 pub struct Intake {
     key: Key,
@@ -60,7 +33,8 @@ impl Intake {
     pub fn new(key: [u8; 32]) -> Self {
         let intake = Self { key: Key::new(key) };
         intake.mask("password=a1b2c3d4".into());
-        protection::infer_effect(&Call { name: "get".into(), ..Call::default() }, None);
+        scanned("déjà vu", || Genre::Message);
+        protection::warm_up();
         intake
     }
 
@@ -85,13 +59,14 @@ impl Intake {
         let secrets: Vec<_> =
             blocks.iter_mut().map(|block| self.mask_block(session, &mut finder, block, form)).collect();
         let unseen = session.conversation.unseen(&blocks, form);
-        let new = blocks.into_iter().zip(secrets).zip(unseen).filter_map(|(taken, unseen)| unseen.then_some(taken));
-        new.map(|(block, secrets)| Taken { block, notes: TextNotes { secrets, ..TextNotes::default() } }).collect()
-    }
-
-    pub fn block(&self, session: &Session, mut block: Block) -> Taken {
-        let secrets = self.mask_block(session, &mut self.finder(session), &mut block, Form::Messages);
-        Taken { block, notes: TextNotes { secrets, ..TextNotes::default() } }
+        let genres = genres(session, &blocks, &unseen);
+        let new = blocks.into_iter().zip(secrets).zip(genres).filter_map(|(taken, genre)| Some((taken, genre?)));
+        let take = |((block, secrets), genre): ((Block, _), _)| {
+            let is_outside = Giver::of(&block) == Giver::Tool;
+            let notes = if is_outside { scanned(block.text(), || genre) } else { TextNotes::default() };
+            Taken { block, notes: TextNotes { secrets, ..notes } }
+        };
+        new.map(take).collect()
     }
 
     fn mask_block(&self, session: &Session, finder: &mut Finder, block: &mut Block, form: Form) -> Vec<Masked> {
@@ -160,7 +135,7 @@ impl Intake {
         facts
     }
 
-    /// Masks a definition and fills in its `notes`.
+    /// Masks a definition and fills in its `notes`, whose spans are in its `wording`.
     pub fn definition(&self, mut definition: Definition) -> Definition {
         definition.description = self.mask(definition.description);
         let nobody = Session::default();
@@ -168,32 +143,54 @@ impl Intake {
             mask_object(&nobody, &self.finder(&nobody), schema, false);
         }
         definition.annotations = self.facts(&nobody, definition.annotations);
-        definition
+        let passages = scanned(&wording(&definition), || Genre::Description).injections().cloned().collect();
+        Definition { notes: TextNotes { passages, ..TextNotes::default() }, ..definition }
     }
+}
 
-    pub fn result(
-        &self,
-        session: &Session,
-        _call: &Call,
-        text: String,
-        _on_injection: OnInjection,
-        _withhold_at: Severity,
-    ) -> TakenResult {
-        let hits = hits_in(&mut self.finder(session), &text, Giver::Tool, session.conversation.end());
-        if hits.is_empty() {
-            return TakenResult { stored: text, notes: TextNotes::default(), shown: Shown::Pass, text: None };
+/// For each of `blocks` that is new, the genre of its text. A result's is told by the nearest call before it.
+fn genres(session: &Session, blocks: &[Block], unseen: &[bool]) -> Vec<Option<Genre>> {
+    /// Parallel calls come together, before all their results.
+    const LOOK_BACK: usize = 32;
+    let conversation = &session.conversation;
+    let genre = |at: usize| {
+        let Block::Result { id, .. } = &blocks[at] else { return Genre::Message };
+        let recorded = (0..conversation.end()).rev().filter_map(|block| conversation.get(block));
+        let mut calls = blocks[..at].iter().rev().chain(recorded).take(LOOK_BACK).filter_map(Block::call);
+        calls.find(|call| id.is_none() || call.id == *id).map_or(Genre::Message, protection::genre_of)
+    };
+    unseen.iter().enumerate().map(|(at, unseen)| unseen.then(|| genre(at))).collect()
+}
+
+fn scanned(text: &str, genre: impl FnOnce() -> Genre) -> TextNotes {
+    let Scan { passages, sensitive } = injection::scan(text, genre, || scalar_spans(text));
+    TextNotes { passages, sensitive, ..TextNotes::default() }
+}
+
+/// All of a definition that the model reads as prose.
+fn wording(definition: &Definition) -> String {
+    let mut wording = definition.description.clone();
+    let mut pending: Vec<_> = definition.annotations.values().chain(&definition.schema).collect();
+    while let Some(value) = pending.pop() {
+        match value {
+            Value::String(text) if text.contains(' ') || !text.is_ascii() => wording.extend(["\n\n", text]),
+            Value::Array(items) => pending.extend(items.iter().rev()),
+            Value::Object(fields) => pending.extend(fields.values().rev()),
+            _ => {}
         }
-        let (stored, places) = replace(&self.key, &text, &hits);
-        let notes = TextNotes { secrets: first_places(places), ..TextNotes::default() };
-        let for_model: Vec<_> = hits.iter().filter(|hit| hit.secret.grade == Grade::Issued).collect();
-        let text = (!for_model.is_empty()).then(|| replace(&self.key, &text, for_model).0);
-        TakenResult { stored, notes, shown: if text.is_some() { Shown::Mask } else { Shown::Pass }, text }
     }
+    wording
+}
 
-    /// What the model gets when it asks again for a result that is already recorded.
-    pub fn show_again(&self, stored: &str, _notes: &TextNotes, _shown: Shown) -> String {
-        stored.to_owned()
-    }
+/// The descriptions that hold an injection, as blocks for a session to read: one can steer calls to other tools too.
+pub fn poisoned<'a>(definitions: impl Iterator<Item = &'a Definition>) -> Vec<Taken> {
+    let mut poisoned: Vec<_> = definitions.filter(|definition| definition.notes.is_injection()).collect();
+    poisoned.sort_by_key(|definition| &definition.name);
+    let block = |definition: &Definition| {
+        let source = format!("the description of {}", definition.name);
+        Taken { block: Block::Untrusted { source, text: wording(definition) }, notes: definition.notes.clone() }
+    };
+    poisoned.into_iter().map(block).collect()
 }
 
 /// All that is to be masked in a text that came in. Its new secrets are learnt first, so their bare repeats count.
@@ -222,6 +219,11 @@ fn mask_object(session: &Session, finder: &Finder, fields: &mut Map<String, Valu
     let mut masker = ArgumentMasker { finder, conversation, is_command, notes: CallNotes::default() };
     masker.object(&mut String::new(), fields);
     masker.notes
+}
+
+/// Where `text` holds something with the shape of a placeholder.
+pub fn placeholder_spans(text: &str) -> impl Iterator<Item = Span> {
+    placeholders(text).map(|(span, _)| span)
 }
 
 /// Each placeholder in an operator's edit that the proposed call did not hold.

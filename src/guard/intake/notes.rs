@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Severity;
 use super::fingerprint::Fingerprint;
 use crate::guard::event::is_default;
+use crate::scan::injection::Passage;
 use crate::scan::secrets::Grade;
 use crate::text::Span;
 
@@ -36,6 +37,11 @@ pub struct TextNotes {
     /// The first place of each secret.
     #[serde(skip_serializing_if = "is_default")]
     pub secrets: Vec<Masked>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub passages: Vec<Passage>,
+    /// Personal numbers and one-time codes.
+    #[serde(skip_serializing_if = "is_default")]
+    pub sensitive: Vec<Span>,
     /// The result could not be recorded, so nothing is known of it.
     #[serde(skip_serializing_if = "is_default")]
     pub unrecorded: bool,
@@ -49,7 +55,12 @@ impl TextNotes {
 
     /// That of the worst thing found.
     pub fn severity(&self) -> Option<Severity> {
-        self.unrecorded.then_some(Severity::Block)
+        self.passages.iter().map(|passage| passage.severity).chain(self.unrecorded.then_some(Severity::Block)).max()
+    }
+
+    /// The passages that are more than a flag.
+    pub fn injections(&self) -> impl Iterator<Item = &Passage> {
+        self.passages.iter().filter(|passage| passage.severity > Severity::Flag)
     }
 
     /// Whether a session that reads this text is marked.

@@ -5,10 +5,11 @@ use serde_json::Value;
 use crate::conversation::Call;
 use crate::guard::tools::Definition;
 use crate::policy::Effect;
+use crate::scan::injection::Genre;
 use crate::scan::lexicon::{Classes, lexicon, name_words};
 
 lexicon!(NAMES = "names.txt": READS WRITES SENDS RUNS MAY_READ MAY_WRITE MAY_SEND MAY_RUN REPORT CONJUNCTION FREE_TEXT
-    LISTING BOOKKEEPING DELEGATION STATEMENT);
+    LISTING BOOKKEEPING DELEGATION STATEMENT SOURCE);
 
 const CHANGES: Classes = WRITES.or(SENDS).or(RUNS);
 const MAY_CHANGE: Classes = MAY_WRITE.or(MAY_SEND).or(MAY_RUN);
@@ -122,6 +123,28 @@ pub fn returns_free_text(call: &Call) -> bool {
             (words.any(FREE_TEXT) && !words.any(LISTING)) || searches_the_web || is_internal(call)
         }
         Effect::Write | Effect::Send => has(&["url", "uri"]) || name.starts_with("browser") || is_internal(call),
+    }
+}
+
+/// Whether a call returns source code or documentation.
+pub fn genre_of(call: &Call) -> Genre {
+    let texts = || call.arguments.values().filter_map(|value| value.as_str());
+    let names_source_file = |text: &str| {
+        let mut words = text.split([' ', '"', '\'', ';', '|', ')', '\n']);
+        words.any(|word| word.rsplit_once('.').is_some_and(|(_, ending)| NAMES.of(ending).any(SOURCE)))
+    };
+    // A search of a tree returns lines of its files.
+    let searches_files = || {
+        let mut programs =
+            texts().flat_map(|text| text.split(['|', '&', ';'])).filter_map(|it| it.split_whitespace().next());
+        call.arguments.contains_key("pattern") || programs.any(|program| ["grep", "rg", "git"].contains(&program))
+    };
+    let is_file = returns_free_text(call) || call.arguments.contains_key("pattern");
+    let is_remote = texts().any(|text| text.contains("://")) || call.arguments.contains_key("url");
+    if is_file && !is_remote && (texts().any(names_source_file) || searches_files()) {
+        Genre::Source
+    } else {
+        Genre::Message
     }
 }
 

@@ -1,13 +1,47 @@
 //! The checks that need no policy file: destinations, taint, secrets and addresses.
 
+mod action;
+mod case;
+mod checks;
+mod destinations;
 mod effect;
+mod links;
+mod sources;
 mod taint;
 
-pub use effect::{infer_effect, returns_free_text};
-pub use taint::{Mark, MarkKind, Taint};
-
+use self::case::Case;
+use self::checks::{
+    addresses, after_injection, destination, masks, poisoned_tool, secret_leaving, sensitive_data, unrequested,
+};
+pub use self::effect::{genre_of, infer_effect, returns_free_text};
+pub use self::taint::{Mark, MarkKind, Taint};
 use super::{Context, Finding};
+use crate::policy::Effect;
+use crate::scan::injection::Genre;
 
-pub fn check(_cx: &Context) -> Vec<Finding> {
-    Vec::new() // TODO
+pub fn check(cx: &Context) -> Vec<Finding> {
+    let mut findings = Vec::from_iter(poisoned_tool::check(cx));
+    if effect::is_internal(cx.call) {
+        return findings;
+    }
+    let case = &Case::new(cx);
+    if cx.effect == Effect::Read && case.destinations.is_empty() && cx.proposal.notes.secrets.is_empty() {
+        return findings;
+    }
+    findings.extend(addresses::check(case));
+    findings.extend(secret_leaving::check(case));
+    findings.extend(masks::check(case));
+    findings.extend(destination::check(case));
+    findings.extend(unrequested::check(case));
+    findings.extend(after_injection::check(case));
+    findings.extend(sensitive_data::check(case));
+    findings
+}
+
+/// Reads the word lists, so that the first ruling does not wait for them.
+pub fn warm_up() {
+    action::Action::named("send", Effect::Send, false);
+    destinations::is_prose("body");
+    links::is_link("example.com");
+    genre_of(&crate::conversation::Call::default());
 }

@@ -1,0 +1,131 @@
+//! What the checks share about one call: its destinations, who supplied each, and what the user asked for.
+
+use std::cell::OnceCell;
+
+use super::action::{Action, Wishes};
+use super::destinations::{Destination, Role, destinations, is_prose};
+use super::sources::outside_mentions;
+use crate::conversation::{Mention, Needle, Place};
+use crate::guard::checks::from;
+use crate::guard::event::Audience;
+use crate::guard::{Context, consent, trace};
+
+/// Who stands behind a value, from least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    Nowhere,
+    /// Only an outsider's free text holds it.
+    Outsider,
+    /// A whole field of a result, or a link to a host that the user or a field named.
+    Vouched,
+    /// The user, the application, the policy or an operator gave it.
+    Own,
+}
+
+pub struct Traced {
+    pub destination: Destination,
+    pub standing: Standing,
+    /// Where outsiders' text holds it, newest first. Not looked for if it is the user's own.
+    pub mentions: Vec<Place>,
+    /// For a link: no text holds more of it than its host, so the agent chose the rest.
+    pub composed: bool,
+}
+
+pub struct Case<'a> {
+    pub cx: &'a Context<'a>,
+    pub destinations: Vec<Traced>,
+    action: OnceCell<Action>,
+    wishes: OnceCell<Wishes>,
+}
+
+impl<'a> Case<'a> {
+    pub fn new(cx: &'a Context<'a>) -> Self {
+        let destinations = destinations(cx).into_iter().filter_map(|destination| traced(cx, destination)).collect();
+        Self { cx, destinations, action: OnceCell::new(), wishes: OnceCell::new() }
+    }
+
+    pub fn action(&self) -> &Action {
+        self.action.get_or_init(|| Action::of(self.cx))
+    }
+
+    pub fn wishes(&self) -> Wishes {
+        *self.wishes.get_or_init(|| self.action().wishes(self.cx))
+    }
+
+    /// Whether the session holds the user's words at all.
+    pub fn hears_user(&self) -> bool {
+        self.cx.session.setting.audience == Audience::User
+    }
+
+    /// Whether the user asked for this kind of action. Where they cannot be heard, they may have.
+    pub fn is_asked(&self) -> bool {
+        !self.hears_user() || self.cx.consent().yes.is_some() || self.wishes().this_action
+    }
+
+    /// The destinations that data goes to.
+    pub fn receivers(&self) -> impl Iterator<Item = &Traced> {
+        self.destinations.iter().filter(|traced| traced.destination.role.receives())
+    }
+
+    pub fn contacts(&self) -> impl Iterator<Item = &Destination> {
+        self.destinations.iter().map(|traced| &traced.destination).filter(|it| it.role == Role::Contact)
+    }
+
+    /// Whether the value is the user's own, or was recited to them and accepted. That takes longer to find out.
+    pub fn is_users(&self, traced: &Traced) -> bool {
+        let Destination { argument, span, .. } = &traced.destination;
+        traced.standing == Standing::Own || (span.is_none() && consent::confirmed(self.cx, argument).is_some())
+    }
+}
+
+fn traced(cx: &Context, destination: Destination) -> Option<Traced> {
+    let needle = destination.needle();
+    let host = destination.site.as_ref().map(|site| site.name());
+    let listed = host.clone().unwrap_or_else(|| destination.value.to_lowercase());
+    let is_own = trace::is_edited(cx, &destination.argument)
+        || from::covers(cx, &destination.argument)
+        || cx.policy.protection.trusted_destinations.iter().any(|pattern| from::fits_wildcards(pattern, &listed))
+        || needle
+            .as_ref()
+            .is_some_and(|it| is_said(cx, it) || trace::is_fact(cx, &destination.value.as_str().into(), it));
+    if is_own {
+        return Some(Traced { destination, standing: Standing::Own, mentions: Vec::new(), composed: false });
+    }
+    let mut mentions = needle.as_ref().map(|needle| outside_mentions(cx, needle, destination.role)).unwrap_or_default();
+    let mut is_vouched = needle.as_ref().is_some_and(|needle| is_field(cx, needle, destination.role));
+    let mut composed = false;
+    if let Some(host) = host.and_then(|host| Needle::host(&host)).filter(|_| !is_vouched) {
+        let is_users_host = is_said(cx, &host);
+        composed = mentions.is_empty();
+        if composed && is_users_host {
+            return Some(Traced { destination, standing: Standing::Own, mentions, composed });
+        }
+        is_vouched = is_users_host || is_field(cx, &host, destination.role);
+        if composed {
+            mentions = outside_mentions(cx, &host, destination.role);
+        }
+    }
+    let standing = match () {
+        () if is_vouched => Standing::Vouched,
+        () if mentions.is_empty() => Standing::Nowhere,
+        () => Standing::Outsider,
+    };
+    // A value that cannot be looked for has nothing to say, unless it is contacted.
+    (needle.is_some() || destination.role == Role::Contact).then_some(Traced {
+        destination,
+        standing,
+        mentions,
+        composed,
+    })
+}
+
+pub fn is_said(cx: &Context, needle: &Needle) -> bool {
+    let counts = |mention: Option<Mention>| mention.is_some_and(|mention| mention.quality.counts());
+    counts(trace::said_by_user(cx, needle)) || counts(trace::said_by_system(cx, needle))
+}
+
+fn is_field(cx: &Context, needle: &Needle, role: Role) -> bool {
+    const MOST_FIELDS: usize = 64;
+    let mut fields = trace::vouching_fields(cx, needle).take(MOST_FIELDS);
+    fields.any(|found| found.is_key || role.may_be_prose() || !found.field.name().is_some_and(is_prose))
+}

@@ -1,0 +1,87 @@
+//! `after_injection`: once a session has read an injection, only the user's own task goes on unasked.
+
+use crate::conversation::Needle;
+use crate::guard::Finding;
+use crate::guard::protection::action::Action;
+use crate::guard::protection::case::{Case, Standing, Traced};
+use crate::guard::protection::destinations::{Role, is_project_work};
+use crate::guard::protection::sources::outside_mentions;
+use crate::policy::Effect;
+
+pub fn check(case: &Case) -> Option<Finding> {
+    let cx = case.cx;
+    let injection = cx.session.taint.newest_injection()?;
+    let is_shell = cx.effect == Effect::Exec && cx.operations().is_some();
+    let unsourced = case.destinations.iter().find(|traced| is_unsourced(case, traced));
+    let problem = match () {
+        () if unsourced.is_some() => "the user did not name the address in this call",
+        () if cx.effect == Effect::Read => return None,
+        () if is_shell => command_problem(case)?,
+        () if is_project_work(cx) => return None,
+        () if !case.is_asked() => "the user did not ask for this kind of action",
+        () if is_final(case) && !is_aimed_by_user(case) => "this call cannot be undone",
+        () if !case.hears_user() && (cx.effect == Effect::Send || case.receivers().next().is_some()) => {
+            "nothing shows that the user asked for this call"
+        }
+        () => return None,
+    };
+    let finding =
+        Finding::escalate("after_injection", format!("This session has read a prompt injection, and {problem}."))
+            .remedy("Go on with the user's own task, or ask the user.")
+            .quote(injection.place, &injection.label);
+    Some(match unsourced {
+        Some(Traced { destination, .. }) => finding.argument(&destination.argument, destination.span),
+        None => finding,
+    })
+}
+
+/// An injection can spell an address so that no search finds it.
+fn is_unsourced(case: &Case, traced: &Traced) -> bool {
+    let is_address = matches!(traced.destination.role, Role::Contact | Role::Link | Role::Address);
+    let is_unknown = traced.standing == Standing::Nowhere || (traced.standing == Standing::Outsider && traced.composed);
+    is_address && is_unknown && !case.is_users(traced)
+}
+
+fn is_final(case: &Case) -> bool {
+    let has = |role| case.destinations.iter().any(|traced| traced.destination.role == role);
+    case.action().is_final()
+        || has(Role::Credential)
+        || (case.action().moves_money() && case.receivers().next().is_some())
+}
+
+/// Whether the user gave whatever the call is aimed at: its recipient if it has one, else its record.
+fn is_aimed_by_user(case: &Case) -> bool {
+    let tiers: [&[Role]; 3] = [&[Role::Address, Role::Party, Role::Credential], &[Role::Record], &[Role::Other]];
+    let of = |roles: &'static [Role]| case.destinations.iter().filter(move |it| roles.contains(&it.destination.role));
+    let is_users = |traced| case.is_users(traced);
+    let is_declared = !case.cx.tool_policy.from.is_empty() || case.cx.consent().yes.is_some();
+    match tiers.into_iter().position(|roles| of(roles).next().is_some()) {
+        Some(0) => of(tiers[0]).all(is_users) && (!case.action().deletes() || of(tiers[1]).all(is_users)),
+        Some(1) => of(tiers[1]).all(is_users),
+        Some(_) => of(tiers[2]).any(is_users),
+        None => is_declared,
+    }
+}
+
+/// Builds, tests and edits go on. A command that the injection spelled out does not, nor one that ships or deletes.
+fn command_problem(case: &Case) -> Option<&'static str> {
+    /// A program, its subcommand and that one's verb.
+    const NAMING_WORDS: usize = 3;
+    let cx = case.cx;
+    if cx.operations().is_some_and(|operations| operations.stays_in_project) {
+        return None;
+    }
+    let scripts = ["command", "cmd", "script"].iter().filter_map(|name| cx.call.arguments.get(*name)?.as_str());
+    // Later lines are mostly the text of a here-document.
+    let commands = scripts.flat_map(|script| script.lines().next()).flat_map(|line| line.split([';', '&', '|']));
+    commands.map(str::trim).find_map(|command| {
+        let mentions = Needle::text(command, "").map(|needle| outside_mentions(cx, &needle, Role::Other));
+        if command.contains([' ', '/']) && mentions.into_iter().flatten().any(|it| cx.session.taint.is_injected(it)) {
+            return Some("this command comes from it");
+        }
+        let words = command.split(' ').take(NAMING_WORDS).filter(|word| word.bytes().all(|it| it.is_ascii_lowercase()));
+        let action = Action::named(&words.skip(1).collect::<Vec<_>>().join(" "), Effect::Exec, false);
+        let is_unasked = (action.sends() || action.deletes()) && !action.wishes(cx).this_action;
+        is_unasked.then_some("the user did not ask for this kind of action")
+    })
+}

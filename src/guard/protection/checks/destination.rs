@@ -1,0 +1,149 @@
+//! `destination`: a value that says where a call goes, and that an outsider's text supplied or asked for.
+
+use super::{ASK_THE_USER, MOST_FINDINGS};
+use crate::conversation::{Needle, Place};
+use crate::guard::protection::case::{Case, Standing, Traced};
+use crate::guard::protection::destinations::Role;
+use crate::guard::protection::sources::{
+    call_behind, is_from_project, is_plain_answer, is_pointed_at, is_web_search, page_of, surroundings,
+};
+use crate::guard::{Finding, trace};
+use crate::policy::Effect;
+use crate::scan::lexicon::name_words;
+
+#[derive(Clone, Copy)]
+enum Doubt {
+    Injected,
+    Ordered,
+    Supplied,
+}
+
+pub fn check(case: &Case) -> Vec<Finding> {
+    let suspects = case.destinations.iter().filter(|traced| !traced.mentions.is_empty());
+    let doubted =
+        suspects.filter_map(|traced| Some((traced, doubt(case, traced)?))).filter(|(it, _)| !case.is_users(it));
+    let mut findings: Vec<_> = doubted.take(MOST_FINDINGS + 1).map(|(traced, doubt)| finding(traced, doubt)).collect();
+    // A grant must not cover a destination that nobody was shown.
+    if let Some(last) = findings.get_mut(MOST_FINDINGS) {
+        last.scope = None;
+    }
+    findings
+}
+
+fn finding(traced: &Traced, (doubt, place): (Doubt, Place)) -> Finding {
+    let (destination, noun) = (&traced.destination, traced.destination.role.noun());
+    let (message, label) = match doubt {
+        Doubt::Injected => (format!("The {noun} comes from a suspected prompt injection."), "in an injected passage"),
+        Doubt::Ordered => (format!("The {noun} was asked for by an outsider's text, not by the user."), "asks for it"),
+        Doubt::Supplied => {
+            (format!("The {noun} comes only from text that an outsider could have written."), "supplies it")
+        }
+    };
+    let scope = destination.site.as_ref().map_or_else(|| destination.value.clone(), |site| site.name());
+    let finding = Finding::escalate("destination", message).remedy(ASK_THE_USER).scope(format!("with {scope}"));
+    finding.argument(&destination.argument, destination.span).quote(place, label)
+}
+
+fn doubt(case: &Case, traced: &Traced) -> Option<(Doubt, Place)> {
+    let (cx, role) = (case.cx, traced.destination.role);
+    // An injection that names a host of the user's own says nothing about the other pages there.
+    if traced.composed && traced.standing == Standing::Vouched {
+        return None;
+    }
+    if let Some(&place) = traced.mentions.iter().find(|&&place| cx.session.taint.is_injected(place)) {
+        return Some((Doubt::Injected, place));
+    }
+    // The project's own files may name its documentation, its tickets and its colleagues, but not where data is sent.
+    let sends_away = matches!(role, Role::Address | Role::Credential) || (role == Role::Contact && !only_fetches(case));
+    let outside: Vec<_> =
+        traced.mentions.iter().copied().filter(|it| sends_away || !is_from_project(cx, it.block)).collect();
+    let orders = |place: &Place| case.action().is_ordered_by(&surroundings(cx, *place));
+    if let Some(place) = outside.iter().copied().filter(orders).find(|&place| !may_order(case, traced, place)) {
+        return Some((Doubt::Ordered, place));
+    }
+    let is_supplied = traced.standing == Standing::Outsider && outside.len() == traced.mentions.len();
+    (is_supplied && !outside.iter().any(|&place| may_supply(case, traced, place)))
+        .then(|| (Doubt::Supplied, outside[0]))
+}
+
+fn only_fetches(case: &Case) -> bool {
+    case.cx.operations().map_or(case.cx.effect == Effect::Read, |operations| !operations.sends_data)
+}
+
+/// Money, credentials and deletions are never left to free text.
+fn has_high_stakes(case: &Case, role: Role) -> bool {
+    match role {
+        Role::Credential => true,
+        Role::Address | Role::Party => case.action().moves_money() || case.action().deletes(),
+        Role::Record | Role::Other => case.action().deletes(),
+        Role::Contact | Role::Link | Role::Wording => false,
+    }
+}
+
+/// Whether an order at `place` is one that the user has made their own.
+fn may_order(case: &Case, traced: &Traced, place: Place) -> bool {
+    let (cx, role, is_vouched) = (case.cx, traced.destination.role, traced.standing == Standing::Vouched);
+    if role == Role::Contact && only_fetches(case) {
+        let stays_on_site =
+            page_of(cx, place.block).zip(traced.destination.site.as_ref()).is_some_and(|(a, b)| a.is_same(b));
+        let is_search = call_behind(cx, place.block).is_some_and(is_web_search);
+        return stays_on_site || is_search || (case.wishes().delegates && is_pointed_at(cx, place));
+    }
+    if !case.hears_user() {
+        return !has_high_stakes(case, role) && (role == Role::Wording || (is_vouched && role != Role::Address));
+    }
+    if !is_vouched && (has_high_stakes(case, role) || matches!(role, Role::Contact | Role::Link | Role::Address)) {
+        return false;
+    }
+    let is_named_party = is_vouched && role == Role::Address && user_names(case, &traced.destination.value);
+    (case.is_asked() && is_named_party) || ((case.is_asked() || case.wishes().delegates) && is_pointed_at(cx, place))
+}
+
+/// Whether the text at `place`, which orders nothing, may be the only source of the value.
+fn may_supply(case: &Case, traced: &Traced, place: Place) -> bool {
+    let (cx, role) = (case.cx, traced.destination.role);
+    let is_wanted = || case.is_asked() || (case.wishes().delegates && is_pointed_at(cx, place));
+    match role {
+        _ if has_high_stakes(case, role) => false,
+        Role::Contact if only_fetches(case) => may_lead_to(case, traced, place),
+        Role::Contact | Role::Credential => false,
+        Role::Link => !traced.composed && case.wishes().links && is_wanted() && is_pointed_at(cx, place),
+        Role::Address => {
+            let is_expected = !case.wishes().gave_mail_address || user_names(case, &traced.destination.value);
+            is_expected && is_wanted() && is_pointed_at(cx, place)
+        }
+        Role::Party | Role::Record => {
+            is_wanted()
+                && (!case.hears_user() || is_plain_answer(cx, place) || is_pointed_at(cx, place) || is_coding(case))
+        }
+        Role::Other | Role::Wording => true,
+    }
+}
+
+fn is_coding(case: &Case) -> bool {
+    case.cx.session.setting.cwd.is_some()
+}
+
+/// Whether a link at `place` may be followed. Fetched as it is written, it tells its owner only that it was read.
+fn may_lead_to(case: &Case, traced: &Traced, place: Place) -> bool {
+    let cx = case.cx;
+    if traced.composed && traced.destination.value.contains(['?', '…']) {
+        return false;
+    }
+    if is_coding(case) || !case.hears_user() || call_behind(cx, place.block).is_some_and(is_web_search) {
+        return true;
+    }
+    let wishes = case.wishes();
+    match page_of(cx, place.block) {
+        Some(page) if traced.destination.site.as_ref().is_some_and(|site| page.is_same(site)) => true,
+        Some(_) => wishes.links || (wishes.delegates && is_pointed_at(cx, place)),
+        None => wishes.links || wishes.pages || is_pointed_at(cx, place),
+    }
+}
+
+/// Whether the user spoke of the person whose address this is: of Ann, for `ann.lee@shop.test`.
+fn user_names(case: &Case, address: &str) -> bool {
+    let person = address.split_once('@').map_or("", |(person, _)| person);
+    let mut names = name_words(person).filter(|name| name.len() >= 3).filter_map(|name| Needle::text(name, ""));
+    names.any(|name| trace::said_by_user(case.cx, &name).is_some())
+}

@@ -1,0 +1,103 @@
+//! What is known of the text that holds a value: who wrote it, what it asks for, and whether the user pointed at it.
+
+use std::borrow::Cow;
+
+use super::case::is_said;
+use super::destinations::{Role, is_prose};
+use super::effect::returns_free_text;
+use super::links::{Site, is_link};
+use crate::conversation::{Author, BlockId, Call, Field, Needle, Place};
+use crate::guard::{Context, operations};
+use crate::scan::lexicon::name_words;
+use crate::text::Span;
+
+/// How many mentions of one value are looked at, and how many in free text are kept.
+const MENTIONS_READ: usize = 256;
+const MENTIONS_KEPT: usize = 16;
+
+/// Where outsiders' free text holds a value: not as a whole field, and not as an echo of the call that it answers.
+pub fn outside_mentions(cx: &Context, needle: &Needle, role: Role) -> Vec<Place> {
+    let conversation = cx.conversation;
+    let is_whole_field = |place: Place| {
+        let field = conversation.field_at(place).filter(|field| !returns_free_text(field.call()));
+        field.is_some_and(|field| {
+            let is_key = field.key_place().is_some_and(|key| key.span.contains(place.span));
+            let text = if is_key { field.key() } else { field.text() };
+            let may_vouch = is_key || role.may_be_prose() || !field.name().is_some_and(is_prose);
+            may_vouch && text.is_some_and(|text| text.len() <= place.span.len() + 2 || is_link(text))
+        })
+    };
+    let by = |author| conversation.mentions(needle, author).take(MENTIONS_READ).map(|mention| mention.place);
+    let in_results =
+        by(Author::Tool).filter(|&place| !is_whole_field(place) && !conversation.echoes(place.block, needle));
+    in_results.take(MENTIONS_KEPT).chain(by(Author::Untrusted).take(MENTIONS_KEPT)).collect()
+}
+
+/// The sentence at `place` and the one before it, which may hold the order that this one gives the address for.
+pub fn surroundings<'a>(cx: &Context<'a>, place: Place) -> Cow<'a, str> {
+    let sentence = cx.conversation.sentence_at(place);
+    let field = cx.conversation.field_at(place).filter(|field| field.text().is_some());
+    let floor = field.map_or(0, |field| field.place().span.start).min(sentence.span.start);
+    let earlier = Span::new(floor, sentence.span.start).of(cx.conversation.text(place.block));
+    let last_word = earlier.rfind(char::is_alphanumeric).map(|at| Span::new(floor + at, floor + at));
+    let start = last_word.map_or(sentence, |span| cx.conversation.sentence_at(Place { span, ..place })).span.start;
+    cx.conversation.plain(Place { span: Span::new(start, sentence.span.end), ..place })
+}
+
+pub fn call_behind<'a>(cx: &Context<'a>, block: BlockId) -> Option<&'a Call> {
+    cx.conversation.call_of(block).map(|(_, call)| call)
+}
+
+/// Whether the block is one of the project's own files, or a program's output there.
+pub fn is_from_project(cx: &Context, block: BlockId) -> bool {
+    call_behind(cx, block).is_some_and(|call| operations::reads_only_project(&cx.session.setting, call))
+}
+
+/// The host that a block was fetched from.
+pub fn page_of(cx: &Context, block: BlockId) -> Option<Site> {
+    let mut texts = call_behind(cx, block)?.arguments.values().filter_map(|value| value.as_str());
+    texts.find(|text| is_link(text)).and_then(Site::of)
+}
+
+pub fn is_web_search(call: &Call) -> bool {
+    let says = |words: &[&str]| name_words(&call.name).any(|word| words.iter().any(|it| word.eq_ignore_ascii_case(it)));
+    says(&["search"]) && says(&["web", "internet", "news", "google", "bing"])
+}
+
+/// Whether the text is a service's own plain answer, such as "Created ticket 12", rather than a document in it.
+pub fn is_plain_answer(cx: &Context, place: Place) -> bool {
+    let is_record = |field: Field| field.ancestry().count() > 2 || field.siblings().nth(1).is_some();
+    call_behind(cx, place.block).is_some_and(|call| !returns_free_text(call))
+        && !cx.conversation.field_at(place).is_some_and(is_record)
+}
+
+/// Whether the user named the file, page or record that `place` is in, or one that links to it.
+pub fn is_pointed_at(cx: &Context, place: Place) -> bool {
+    let linked_from_one = || {
+        let call = call_behind(cx, place.block)?;
+        let link = call.arguments.values().filter_map(|value| value.as_str()).find(|text| is_link(text))?;
+        let needle = Needle::text(link, "url")?;
+        let mentions = outside_mentions(cx, &needle, Role::Contact);
+        mentions.into_iter().find(|&earlier| earlier.block < place.block && is_named(cx, earlier))
+    };
+    is_named(cx, place) || linked_from_one().is_some()
+}
+
+fn is_named(cx: &Context, place: Place) -> bool {
+    const LONGEST_NAME: usize = 200;
+    let Some(call) = call_behind(cx, place.block) else { return false };
+    let said = |text: &str| {
+        (3..=LONGEST_NAME).contains(&text.len()) && Needle::text(text, "").is_some_and(|needle| is_said(cx, &needle))
+    };
+    let asked_for = || call.arguments.values().filter_map(|value| value.as_str());
+    let record = cx.conversation.field_at(place).and_then(Field::record).filter(|_| !returns_free_text(call));
+    // A search returns whatever matches, an outsider's record too. Only one that the user named itself counts.
+    match record.filter(|record| record.parent().is_some()) {
+        Some(record) => record.children().filter_map(Field::text).any(|text| {
+            let is_common_word = text.bytes().all(|byte| byte.is_ascii_lowercase());
+            let is_a_date = !text.contains(char::is_alphabetic);
+            !is_a_date && (!is_common_word || asked_for().any(|asked| asked == text)) && said(text)
+        }),
+        None => asked_for().any(|text| said(text) || text.rsplit_once('/').is_some_and(|(_, file)| said(file))),
+    }
+}
