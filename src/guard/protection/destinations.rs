@@ -6,7 +6,7 @@ use super::effect::own_name;
 use super::links::{Site, is_link, links_in};
 use crate::conversation::{Leaf, Needle};
 use crate::guard::checks::from;
-use crate::guard::{Context, trace};
+use crate::guard::Context;
 use crate::policy::Effect;
 use crate::scan::lexicon::{Classes, lexicon, name_words};
 use crate::scan::secrets::SecretName;
@@ -177,7 +177,7 @@ fn of_leaf(cx: &Context, leaf: &Leaf, found: &mut Vec<Destination>) {
 }
 
 fn role_of(path: &str, classes: Classes, text: &str) -> Option<Role> {
-    let name = path.rsplit('.').find(|step| !trace::is_position(step)).unwrap_or(path);
+    let name = path.rsplit('.').find(|step| step.parse::<usize>().is_err()).unwrap_or(path);
     // `user_id` and `account_number` name a party, by its record.
     let is_party = classes.any(PARTY) || (classes.any(RECORD) && ARGUMENTS.of_name(name).any(PARTY) && !is_mail(name));
     let digits = text.bytes().filter(u8::is_ascii_digit).count();
