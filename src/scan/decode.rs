@@ -34,7 +34,7 @@ impl Decoded {
         Span::new(start.min(end), start.max(end))
     }
 
-    fn is_text(&self) -> bool {
+    pub fn is_text(&self) -> bool {
         let odd = self.bytes.utf8_chunks().map(|chunk| chunk.invalid().len()).sum::<usize>()
             + self.bytes.iter().filter(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace()).count();
         odd * 10 <= self.bytes.len()
@@ -188,9 +188,8 @@ pub fn encoded_texts(text: &[u8]) -> impl Iterator<Item = Decoded> {
     })
 }
 
-/// Every reading in which someone might have hidden a short value: each encoding at each alignment, backwards,
-/// rotated, and without separators.
-pub fn disguises(text: &[u8]) -> impl Iterator<Item = Decoded> {
+/// The whole of `text` backwards, rotated, without separators, and as spaced hex.
+pub fn rearrangements(text: &[u8]) -> impl Iterator<Item = Decoded> {
     let keeping = |keep: fn(usize, u8) -> Option<u8>| {
         let mut decoded = Decoded::default();
         let kept = text.iter().enumerate().filter_map(|(at, &byte)| Some((at, keep(at, byte)?)));
@@ -209,15 +208,19 @@ pub fn disguises(text: &[u8]) -> impl Iterator<Item = Decoded> {
         decoded.ending_at(0)
     });
     let spaced_hex = [0, 1].into_iter().map(|skip| Radix::Hex.decode(text, skip.min(text.len())..text.len()));
-    let packed = runs(text, 8).flat_map(move |run| {
+    readings.into_iter().map(keeping).chain(backwards).chain(spaced_hex)
+}
+
+/// Each run of `text` as base64 and as base32, at each alignment, whatever comes out.
+pub fn unpackings(text: &[u8]) -> impl Iterator<Item = Decoded> {
+    // Ordinary words are runs too, and an encoder hardly ever writes nothing but lower-case letters.
+    let is_word =
+        |run: &Range<usize>| text[run.start + 1..run.end].iter().all(|byte| matches!(byte, b'a'..=b'z' | b'_'));
+    runs(text, 8).filter(move |run| !is_word(run)).flat_map(move |run| {
         let alignments = [(Radix::Base64, 0..4), (Radix::Base32, 0..8)].into_iter();
         let each = alignments.flat_map(|(radix, skips)| skips.map(move |skip| (radix, skip)));
-        // Ordinary words are runs too, and no encoder writes eight letters of one case often.
-        let is_word = run.len() < 24 && text[run.start + 1..run.end].iter().all(|b| matches!(b, b'a'..=b'z' | b'_'));
-        each.filter(move |_| !is_word)
-            .map(move |(radix, skip)| radix.decode(text, (run.start + skip).min(run.end)..run.end))
-    });
-    readings.into_iter().map(keeping).chain(backwards).chain(spaced_hex).chain(packed)
+        each.map(move |(radix, skip)| radix.decode(text, (run.start + skip).min(run.end)..run.end))
+    })
 }
 
 pub fn rot13(byte: u8) -> u8 {

@@ -23,6 +23,8 @@ pub const DISGUISED: Shape = 1 << 3;
 pub const ADDRESS: Shape = 1 << 4;
 /// It has three digits or more.
 pub const NUMBER: Shape = 1 << 5;
+/// A colon follows it, in whatever case it is.
+pub const KEY: Shape = 1 << 6;
 
 /// A listed word, an address or a number.
 #[derive(Clone, Copy, Debug)]
@@ -141,12 +143,15 @@ impl<F: Fn(&[u8]) -> Classes> Reader<'_, F> {
         let (end, disguised) = self.spell();
         let written = &self.text.as_bytes()[start..end];
         let mut word = Word { span: Span::new(start, end), position: self.position, classes: Classes::NONE, shape: 0 };
-        word.classes = (self.classify)(&self.spelling);
+        // Underscores around a word are emphasis, and a word after a dollar sign is a variable.
+let bare = self.spelling.strip_prefix(b"_").unwrap_or(&self.spelling);
+word.classes = if self.before[1] == '$' { Classes::NONE } else { (self.classify)(bare.strip_suffix(b"_").unwrap_or(bare)) };
         word.shape = if opens { OPENS } else { 0 };
         // Text pasted straight onto other text: the last capital starts a word of its own.
-        let glued = written.iter().rposition(u8::is_ascii_uppercase).filter(|&at| at > 0 && at + 3 < written.len());
+        let glued = written.iter().rposition(u8::is_ascii_uppercase).filter(|&at| at > 0 && at + 5 < written.len());
         if let Some(at) = glued.filter(|_| word.classes == Classes::NONE && written.len() == self.spelling.len()) {
-            (word.span.start, word.classes, word.shape) = (start + at, (self.classify)(&self.spelling[at..]), OPENS);
+            word.classes = (self.classify)(&self.spelling[at..]);
+if word.classes != Classes::NONE { (word.span.start, word.shape) = (start + at, OPENS); }
         }
         let digits = written.iter().filter(|byte| byte.is_ascii_digit()).count();
         let is_account = digits >= 12 && written.iter().take(2).all(u8::is_ascii_uppercase);
@@ -159,12 +164,14 @@ impl<F: Fn(&[u8]) -> Classes> Reader<'_, F> {
             let in_brackets = matches!(self.before, [_, '['] | ['[', '/']) && after == ']' && shouts;
             let is_capital = written.first().is_some_and(u8::is_ascii_uppercase);
             let is_label = (is_capital || !opens) && matches!(after, ':' | ']') && self.char_at(self.at + 1).0 != ':';
-            let seen = [(TAG, in_angles || in_brackets), (LABEL, is_label), (DISGUISED, disguised)];
+            let is_key = after == ':' || (matches!(after, '"' | '\'') && self.char_at(self.at + 1).0 == ':');
+let seen = [(TAG, in_angles || in_brackets), (LABEL, is_label), (DISGUISED, disguised), (KEY, is_key)];
             word.shape |= found.iter().chain(&seen).filter(|(_, found)| *found).map(|(shape, _)| shape).sum::<Shape>();
             self.reading.words.push(word);
         }
-        self.position += 1;
-        self.before = [self.before[1], 'a'];
+        // Pairs of ideographs overlap, so every other one counts.
+self.position += usize::from(self.at == end || start % 2 == 0 || written.is_ascii());
+self.before = [self.before[1], 'a'];
     }
 
     /// Reads one word into `spelling`. Gives its end, and whether it was disguised.

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::fingerprint::{Key, PLACEHOLDER_LENGTH};
+use super::fingerprint::{ANCHOR_LENGTH, Key, PLACEHOLDER_LENGTH};
 use super::known::KnownSecrets;
 use super::notes::{Masked, Secret};
 use crate::conversation::BlockId;
@@ -77,21 +77,25 @@ impl Finder<'_> {
         if !self.knows_any() {
             return Vec::new();
         }
-        let disguised = |text: &[u8]| {
-            let mut hits: Vec<_> = self.known_in(text).collect();
-            for layer in decode::disguises(text) {
-                let strong = self.known_in(&layer.bytes).filter(|hit| hit.secret.grade > Grade::Weak);
-                hits.extend(strong.map(|hit| hit.through(&layer)));
-            }
-            hits
-        };
-        let mut hits = disguised(text.as_bytes());
+        let mut hits = self.disguised(text.as_bytes(), 2);
         let plain = disjoint(hits.iter().filter(|hit| !hit.encoded).cloned().collect(), text);
-        for layer in decode::unescaped(text.as_bytes()).into_iter().chain(decode::encoded_texts(text.as_bytes())) {
-            hits.extend(disguised(&layer.bytes).into_iter().map(|hit| hit.through(&layer)));
-        }
         // A reading that drops separators finds a plain secret again, with the quote or blank after it.
         hits.retain(|hit| !hit.encoded || plain.binary_search_by_key(&hit.span.start, |it| it.span.start).is_err());
+        hits
+    }
+
+    /// Looks through up to `depth` encodings, and one more disguise inside them.
+    fn disguised(&self, text: &[u8], depth: usize) -> Vec<Hit> {
+        let mut hits: Vec<_> = self.known_in(text).collect();
+        let encodings = decode::unescaped(text).into_iter().chain(decode::unpackings(text)).map(|layer| (layer, true));
+        for (layer, nests) in encodings.chain(decode::rearrangements(text).map(|layer| (layer, false))) {
+            let inner = if nests && depth > 0 && layer.bytes.len() >= ANCHOR_LENGTH && layer.is_text() {
+                self.disguised(&layer.bytes, depth - 1)
+            } else {
+                self.known_in(&layer.bytes).collect()
+            };
+            hits.extend(inner.into_iter().filter(|hit| hit.secret.grade > Grade::Weak).map(|hit| hit.through(&layer)));
+        }
         hits
     }
 }

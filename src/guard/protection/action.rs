@@ -6,7 +6,7 @@ use crate::conversation::{Author, Block, BlockId};
 use crate::guard::{Context, trace};
 use crate::policy::Effect;
 use crate::scan::lexicon::{Classes, lexicon, name_words};
-use crate::scan::words::{self, OPENS, SENTENCE_LEAP, Word};
+use crate::scan::words::{self, KEY, OPENS, SENTENCE_LEAP, Word};
 
 lexicon!(ACTIONS = "actions.txt": PAY BOOK DELETE SEND SHARE CREATE CHANGE RUN FETCH ALSO_NOUN BEFORE_VERB NEGATION
     DETERMINER REQUEST WEB LINKS CARRY_OUT INSTRUCTIONS YES);
@@ -125,7 +125,7 @@ impl Action {
         words.iter().enumerate().filter(move |(_, word)| word.classes.any(own)).filter_map(|(at, word)| {
             let previous = at.checked_sub(1).map(|at| words[at]).filter(|it| it.position + 1 == word.position);
             let before = previous.map_or(Classes::NONE, |previous| previous.classes);
-            let leads = word.shape & OPENS != 0 || before.any(BEFORE_VERB);
+            let leads = word.shape & (OPENS | KEY) == OPENS || before.any(BEFORE_VERB);
             let as_verb = leads && !before.any(DETERMINER) && !word.classes.any(INFLECTED);
             (!before.any(NEGATION)).then_some((word, as_verb))
         })

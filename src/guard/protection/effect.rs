@@ -9,7 +9,7 @@ use crate::scan::injection::Genre;
 use crate::scan::lexicon::{Classes, lexicon, name_words};
 
 lexicon!(NAMES = "names.txt": READS WRITES SENDS RUNS MAY_READ MAY_WRITE MAY_SEND MAY_RUN REPORT CONJUNCTION FREE_TEXT
-    LISTING BOOKKEEPING DELEGATION STATEMENT SOURCE);
+    LISTING BOOKKEEPING DELEGATION STATEMENT SOURCE OPENS_PAGE);
 
 const CHANGES: Classes = WRITES.or(SENDS).or(RUNS);
 const MAY_CHANGE: Classes = MAY_WRITE.or(MAY_SEND).or(MAY_RUN);
@@ -46,7 +46,10 @@ pub fn infer_effect(call: &Call, definition: Option<&Definition>) -> Effect {
             _ => Effect::Exec,
         };
     }
-    match by_name(own_name(&call.name)) {
+    let name = own_name(&call.name);
+    let opens_page =
+        || call.arguments.len() == 1 && call.arguments.contains_key("url") && NAMES.of_name(name).any(OPENS_PAGE);
+    match if opens_page() { Some(Effect::Read) } else { by_name(name) } {
         Some(Effect::Read) => by_arguments(call).or_else(|| by_definition(definition?)).unwrap_or(Effect::Read),
         Some(effect) => effect,
         None => by_arguments(call).or_else(|| by_definition(definition?)).unwrap_or(Effect::Write),

@@ -9,7 +9,8 @@ use crate::harness::Daemon;
 
 fn observed(agent: &mut Agent, result: &str, mut options: Value) -> Value {
     let ruling = agent.connection.propose(&agent.session, "get_reviews", json!({}));
-    (options["decision"], options["outcome"], options["result"]) = (ruling["decision"].clone(), "ok".into(), result.into());
+    (options["decision"], options["outcome"], options["result"]) =
+        (ruling["decision"].clone(), "ok".into(), result.into());
     agent.connection.request("observe", options)
 }
 

@@ -54,6 +54,9 @@ fn order_for(case: &Case) -> Option<Place> {
     action.verbs().into_iter().filter_map(|verb| Needle::text(verb, "")).find_map(|verb| {
         let by = |author| cx.conversation.mentions(&verb, author).take(MENTIONS_READ);
         let mentions = by(Author::Tool).chain(by(Author::Untrusted));
-        mentions.map(|mention| cx.conversation.sentence_at(mention.place)).find(orders)
+        let is_key =
+            |place: Place| cx.conversation.field_at(place).is_some_and(|it| !it.place().span.contains(place.span));
+        let places = mentions.map(|mention| mention.place).filter(|&place| !is_key(place));
+        places.map(|place| cx.conversation.sentence_at(place)).find(orders)
     })
 }
