@@ -220,9 +220,14 @@ impl Connection {
 #[test]
 #[ignore = "not a test: the child's part of `Connection::as_another_process`"]
 fn connect_standard_input() {
-    if let Some(socket) = std::env::var_os("CONNECT_TO") {
-        net::connect(std::io::stdin(), &net::SocketAddrUnix::new(socket).unwrap()).unwrap();
-    }
+    connect_for_parent();
+}
+
+/// False unless this process was started to do that.
+pub fn connect_for_parent() -> bool {
+    let Some(socket) = std::env::var_os("CONNECT_TO") else { return false };
+    net::connect(std::io::stdin(), &net::SocketAddrUnix::new(socket).unwrap()).unwrap();
+    true
 }
 
 pub fn id(ruling: &Value) -> &str {
