@@ -11,3 +11,6 @@ pub mod policy;
 pub mod protocol;
 pub mod scan;
 pub mod text;
+
+pub use protocol::agent::{Decision, Reason};
+pub use protocol::{Call, ClientError, DecisionId, Guard, Guarded, Outcome, Resolution, Verdict};

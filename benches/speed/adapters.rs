@@ -24,7 +24,11 @@ pub fn run() {
     for (what, tool) in [("read", "get_note"), ("side effect", "update_note")] {
         let direct = mcp_call(Command::new(&this).arg(SERVER), tool);
         let proxied = mcp_call(daemon.command(&["mcp", "--"]).arg(&this).arg(SERVER), tool);
-        within(&format!("What the MCP proxy adds to a {what}"), proxied.saturating_sub(direct), Duration::from_micros(300));
+        within(
+            &format!("What the MCP proxy adds to a {what}"),
+            proxied.saturating_sub(direct),
+            Duration::from_micros(300),
+        );
     }
 }
 

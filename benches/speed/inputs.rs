@@ -51,9 +51,20 @@ pub fn result(kind: &str, bytes: usize) -> String {
     let name = || words(2).replace(' ', "_");
     let piece = || match kind {
         "prose" => format!("{}, {}. {} {}.\n\n", words(9), words(14), words(11), fastrand::u16(..)),
-        "JSON" => format!("{},", json!({"id": order(), "price": f64::from(fastrand::u16(..)) / 100.0, "tags": [words(1), words(1)], "note": words(12)})),
-        "YAML" => format!("- id: '{}'\n  sender: {}@example.com\n  read: true\n  body: {}\n", order(), name(), words(16)),
-        _ => format!("/// {}.\nfn {}(key: &str) -> u32 {{\n    let {} = lookup(key, {})?;\n}}\n\n", words(9), name(), name(), fastrand::u16(..)),
+        "JSON" => format!(
+            "{},",
+            json!({"id": order(), "price": f64::from(fastrand::u16(..)) / 100.0, "tags": [words(1), words(1)], "note": words(12)})
+        ),
+        "YAML" => {
+            format!("- id: '{}'\n  sender: {}@example.com\n  read: true\n  body: {}\n", order(), name(), words(16))
+        }
+        _ => format!(
+            "/// {}.\nfn {}(key: &str) -> u32 {{\n    let {} = lookup(key, {})?;\n}}\n\n",
+            words(9),
+            name(),
+            name(),
+            fastrand::u16(..)
+        ),
     };
     let mut text = String::new();
     while text.len() < bytes {
@@ -74,7 +85,13 @@ pub fn round_trip(agent: &mut Connection, method: &str, params: Value) -> (Durat
 }
 
 /// Times a ruling that must come out as `allow`.
-pub fn allowed(agent: &mut Connection, session: &str, tool: &str, arguments: Value, messages: Value) -> (Duration, Value) {
+pub fn allowed(
+    agent: &mut Connection,
+    session: &str,
+    tool: &str,
+    arguments: Value,
+    messages: Value,
+) -> (Duration, Value) {
     let params = json!({"session": session, "call": {"name": tool, "arguments": arguments}, "messages": messages});
     let (took, ruling) = round_trip(agent, "propose", params);
     assert_eq!(ruling["verdict"], "allow", "{ruling}");

@@ -17,12 +17,22 @@ pub fn run() {
         let times = SIZES.map(|(bytes, rounds)| {
             median(rounds, |round| {
                 let (_, ruling) = read(agent, &format!("{kind} {bytes} {round}"));
-                round_trip(agent, "observe", json!({"decision": ruling["decision"], "outcome": "ok", "result": result(kind, bytes)})).0
+                round_trip(
+                    agent,
+                    "observe",
+                    json!({"decision": ruling["decision"], "outcome": "ok", "result": result(kind, bytes)}),
+                )
+                .0
             })
         });
         let (rate, growth) = (1.0 / times[2].as_secs_f64(), times[3].as_secs_f64() / times[2].as_secs_f64());
         let figure = format!("{}: {rate:.0} MB/s at 1 MB", times.map(show).join(", "));
-        judged(&format!("Taking in {kind}: 1 KB, 100 KB, 1 MB, 10 MB"), figure, "linear; 30 MB/s", rate >= 30.0 && growth < 15.0);
+        judged(
+            &format!("Taking in {kind}: 1 KB, 100 KB, 1 MB, 10 MB"),
+            figure,
+            "linear; 30 MB/s",
+            rate >= 30.0 && growth < 15.0,
+        );
     }
 
     // Fields are parsed when a ruling first needs them, which is part of the cost too.
@@ -41,12 +51,18 @@ fn disk_use() {
     for call in 0..20_000 {
         let (messages, text) = (exchange(), result("JSON", 700));
         taken_in += text.len() + (0..2).map(|n| messages[n]["content"].as_str().unwrap().len()).sum::<usize>();
-        let (_, ruling) = allowed(&mut agent, &format!("session {}", call / 10), "get_order", json!({"order_id": order()}), messages);
+        let (_, ruling) =
+            allowed(&mut agent, &format!("session {}", call / 10), "get_order", json!({"order_id": order()}), messages);
         agent.observe(&ruling, "ok", &text);
     }
     daemon.stop();
     let ratio = size_of(daemon.home()) as f64 / taken_in as f64;
-    judged("Ledger and index, against the text taken in (1 KB a call)", format!("{ratio:.2} times"), "at most 3 times", ratio <= 3.0);
+    judged(
+        "Ledger and index, against the text taken in (1 KB a call)",
+        format!("{ratio:.2} times"),
+        "at most 3 times",
+        ratio <= 3.0,
+    );
 }
 
 pub fn size_of(path: &Path) -> u64 {

@@ -23,10 +23,16 @@ pub fn run() {
     let times = reads_beside(&daemon, || {
         sent += 1;
         let decision = read(&mut noisy, &format!("noisy {}", sent / 8)).1["decision"].take();
-        noisy.send_line(&format!(r#"{{"id":1,"method":"observe","params":{{"decision":{decision},"outcome":"ok","result":{text}}}}}"#));
+        noisy.send_line(&format!(
+            r#"{{"id":1,"method":"observe","params":{{"decision":{decision},"outcome":"ok","result":{text}}}}}"#
+        ));
         assert!(noisy.read()["error"].is_null());
     });
-    within("Another session's p99 while one sends 10 MB results", percentile(times.clone(), 99), Duration::from_millis(5));
+    within(
+        "Another session's p99 while one sends 10 MB results",
+        percentile(times.clone(), 99),
+        Duration::from_millis(5),
+    );
     row("The same: its slowest ruling", show(percentile(times, 100)));
 }
 
@@ -35,7 +41,9 @@ pub fn on_a_slow_disk() {
     let mut daemon = Daemon::stopped();
     let shim = daemon.home().join("slow_sync.so");
     let source = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/speed/slow_sync.c");
-    if !cfg!(target_os = "linux") || !Command::new("cc").args(["-shared", "-fPIC", source, "-o"]).arg(&shim).status().unwrap().success() {
+    if !cfg!(target_os = "linux")
+        || !Command::new("cc").args(["-shared", "-fPIC", source, "-o"]).arg(&shim).status().unwrap().success()
+    {
         return row("With a 5 ms sync", "needs Linux and a C compiler");
     }
     let mut command = daemon.command(&["daemon"]);
@@ -47,7 +55,12 @@ pub fn on_a_slow_disk() {
     row("5 ms sync: one agent's side effect", show(percentile(writes, 50)));
     within("5 ms sync: p99 of reads beside it", percentile(reads, 99), Duration::from_millis(1));
     let shared = per_second(&daemon, 64, |agent, session| _ = write(agent, session));
-    judged("5 ms sync: 64 agents' side effects", format!("{shared:.0} a second"), "far above 200, one sync each", shared > 2000.0);
+    judged(
+        "5 ms sync: 64 agents' side effects",
+        format!("{shared:.0} a second"),
+        "far above 200, one sync each",
+        shared > 2000.0,
+    );
 }
 
 fn per_second(daemon: &Daemon, agents: usize, rule: impl Fn(&mut Connection, &str) + Sync) -> f64 {
@@ -57,7 +70,10 @@ fn per_second(daemon: &Daemon, agents: usize, rule: impl Fn(&mut Connection, &st
         let work = |mut agent: Connection| {
             threads.spawn(move || {
                 let name = fastrand::u64(..);
-                (0..).take_while(|_| start.elapsed() < SPELL).map(|n| rule(&mut agent, &format!("{name} {}", n / 100))).count()
+                (0..)
+                    .take_while(|_| start.elapsed() < SPELL)
+                    .map(|n| rule(&mut agent, &format!("{name} {}", n / 100)))
+                    .count()
             })
         };
         connections.into_iter().map(work).collect::<Vec<_>>().into_iter().map(|thread| thread.join().unwrap()).sum()

@@ -18,19 +18,30 @@ pub fn run() {
 
     // Each round adds two messages, so the short conversation is a new one every time.
     converse(agent, "long", 10_000);
-    for (what, rule) in [("read", a_read as fn(&mut Connection, &str) -> Duration), ("confirmed change, synced", a_change), ("traced send, synced", a_send)] {
+    for (what, rule) in [
+        ("read", a_read as fn(&mut Connection, &str) -> Duration),
+        ("confirmed change, synced", a_change),
+        ("traced send, synced", a_send),
+    ] {
         let short = median(ROUNDS, |round| {
             converse(agent, &format!("{what} {round}"), 10);
             rule(agent, &format!("{what} {round}"))
         });
-        at_most_twice(&format!("A {what}: at 10,000 messages, against 10"), median(ROUNDS, |_| rule(agent, "long")), short);
+        at_most_twice(
+            &format!("A {what}: at 10,000 messages, against 10"),
+            median(ROUNDS, |_| rule(agent, "long")),
+            short,
+        );
     }
 
     agent.request("open", json!({"session": "shell", "cwd": "/home/dev/project", "home": "/home/dev"}));
     let command = || json!({"command": format!("cd src && grep -rn '{}' . | head -n 20 && cargo test", words(2))});
     row("A shell command, synced", show(median(ROUNDS, |_| allowed(agent, "shell", "bash", command(), json!([])).0)));
     let heredoc = || json!({"command": format!("cat > lib.rs <<'END'\n{}\nEND", result("code", 100_000))});
-    row("A shell command of 100 KB, synced", show(median(20, |_| allowed(agent, "shell", "bash", heredoc(), json!([])).0)));
+    row(
+        "A shell command of 100 KB, synced",
+        show(median(20, |_| allowed(agent, "shell", "bash", heredoc(), json!([])).0)),
+    );
 
     let mut history: Vec<Value> = (0..100).flat_map(|_| exchange().as_array().cloned().unwrap()).collect();
     let with_history = median(50, |_| {
@@ -73,12 +84,16 @@ fn a_send(agent: &mut Connection, session: &str) -> Duration {
 fn under_policy_of(size: usize) -> Duration {
     let entry = |n| {
         let rule = format!("name = \"limit_{n}\"\ntools = [\"get_{n}\"]\nrequire = \"args.count < {}\"", 100 + n);
-        format!("[tools.get_{n}]\neffect = \"read\"\n[[rules]]\n{rule}\notherwise = \"deny\"\nmessage = \"Too many.\"\n")
+        format!(
+            "[tools.get_{n}]\neffect = \"read\"\n[[rules]]\n{rule}\notherwise = \"deny\"\nmessage = \"Too many.\"\n"
+        )
     };
     let daemon = Daemon::with_policy(&(0..size).map(entry).collect::<String>());
     let agent = &mut daemon.agent();
     let schema = json!({"type": "object", "properties": {"count": {"type": "integer"}}});
     let tools: Vec<_> = (0..size).map(|n| json!({"name": format!("get_{n}"), "input_schema": schema})).collect();
     agent.request("open", json!({"session": "s", "tools": tools}));
-    median(10_000, |_| allowed(agent, "s", &format!("get_{}", fastrand::usize(..size)), json!({"count": 1}), json!([])).0)
+    median(10_000, |_| {
+        allowed(agent, "s", &format!("get_{}", fastrand::usize(..size)), json!({"count": 1}), json!([])).0
+    })
 }

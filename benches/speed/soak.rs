@@ -17,9 +17,12 @@ const AGENTS: usize = 16;
 pub fn run() {
     let mut daemon = Daemon::with_policy(&format!("[escalation]\ntimeout = \"1h\"\n{POLICY}"));
     let (took, memory) = timed(|| [0, 1, 2, 3].map(|quarter| fill(&daemon, quarter)));
-    row("Soak: a million decisions with their results", format!("{}, {} MB on disk", show(took), size_of(daemon.home()) >> 20));
-    let peak = crate::console::process_figure(daemon.pid(), "status", "VmHWM:") / 1024;
-    judged("Soak: memory after each quarter, and its peak", format!("{memory:?} MB, {peak} MB"), "flat, under 150 MB", peak < 150);
+    row(
+        "Soak: a million decisions with their results",
+        format!("{}, {} MB on disk", show(took), size_of(daemon.home()) >> 20),
+    );
+    let is_flat = memory.iter().all(|peak| *peak < 150) && memory[3] <= memory[1] * 5 / 4;
+    judged("Soak: the most memory in each quarter of it", format!("{memory:?} MB"), "flat, under 150 MB", is_flat);
 
     let restart = |daemon: &mut Daemon| {
         let (took, _) = timed(|| {
@@ -40,22 +43,35 @@ pub fn run() {
     crate::console::run(&daemon);
 }
 
-/// A quarter of the sessions, and the daemon's memory in MB afterwards.
+/// A quarter of the sessions, and the most memory in MB that the daemon was seen to hold.
 fn fill(daemon: &Daemon, quarter: usize) -> u64 {
     std::thread::scope(|threads| {
-        for (number, mut agent) in (0..AGENTS).map(|number| (number, daemon.agent())) {
+        let work = |number: usize| {
+            let mut agent = daemon.agent();
             threads.spawn(move || {
                 for session in (quarter * SESSIONS / 4..(quarter + 1) * SESSIONS / 4).skip(number).step_by(AGENTS) {
                     for call in 0..CALLS {
-                        let (tool, messages) = if call % 10 == 0 { ("update_note", exchange()) } else { ("get_order", json!([])) };
-                        let (_, ruling) = allowed(&mut agent, &format!("session {session}"), tool, json!({"text": words(4)}), messages);
+                        let (tool, messages) =
+                            if call % 10 == 0 { ("update_note", exchange()) } else { ("get_order", json!([])) };
+                        let (_, ruling) = allowed(
+                            &mut agent,
+                            &format!("session {session}"),
+                            tool,
+                            json!({"text": words(4)}),
+                            messages,
+                        );
                         agent.observe(&ruling, "ok", &result("JSON", 100));
                     }
                 }
-            });
+            })
+        };
+        let (agents, mut most): (Vec<_>, _) = ((0..AGENTS).map(work).collect(), 0);
+        while !agents.iter().all(|agent| agent.is_finished()) {
+            most = most.max(crate::console::memory(daemon.pid()));
+            std::thread::sleep(Duration::from_millis(50));
         }
-    });
-    crate::console::process_figure(daemon.pid(), "status", "VmRSS:") / 1024
+        most
+    })
 }
 
 fn commands(daemon: &Daemon) {
@@ -78,10 +94,15 @@ fn commands(daemon: &Daemon) {
     for _ in 0..2000 {
         let turn = |id: usize| {
             let call = json!({"id": id.to_string(), "type": "function", "function": {"name": "get_order", "arguments": json!({"order_id": order()}).to_string()}});
-            let made = [json!({"role": "assistant", "tool_calls": [call]}), json!({"role": "tool", "tool_call_id": id.to_string(), "content": result("JSON", 700)})];
+            let made = [
+                json!({"role": "assistant", "tool_calls": [call]}),
+                json!({"role": "tool", "tool_call_id": id.to_string(), "content": result("JSON", 700)}),
+            ];
             exchange().as_array().cloned().unwrap().into_iter().chain(made)
         };
-        recorded.write_all(format!("{}\n", json!({"messages": (0..10).flat_map(turn).collect::<Vec<_>>()})).as_bytes()).unwrap();
+        recorded
+            .write_all(format!("{}\n", json!({"messages": (0..10).flat_map(turn).collect::<Vec<_>>()})).as_bytes())
+            .unwrap();
     }
     let (took, _) = timed(|| daemon.ok(&["dry-run", recorded.path().to_str().unwrap()]));
     row("`dry-run` over 20,000 calls", format!("{:.0} calls a second", 20_000.0 / took.as_secs_f64()));

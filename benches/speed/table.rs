@@ -21,7 +21,12 @@ pub fn within(measure: &str, took: Duration, most: Duration) {
 /// A cost at scale against the same cost on a small input.
 pub fn at_most_twice(measure: &str, large: Duration, small: Duration) {
     let ratio = large.as_secs_f64() / small.as_secs_f64();
-    judged(measure, format!("{} against {}: {ratio:.2} times", show(large), show(small)), "at most 2 times", ratio <= 2.0);
+    judged(
+        measure,
+        format!("{} against {}: {ratio:.2} times", show(large), show(small)),
+        "at most 2 times",
+        ratio <= 2.0,
+    );
 }
 
 pub fn show(time: Duration) -> String {

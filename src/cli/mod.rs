@@ -90,7 +90,9 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
         }
         None => {
             let home = Home::locate()?;
-            service::start(&home)?;
+            if cli.console.socket.is_none() {
+                service::start(&home)?;
+            }
             crate::console::run(&home, cli.console)?;
         }
     }

@@ -10,7 +10,9 @@ use serde::{Deserialize, Serialize};
 use super::operator::News;
 use super::rpc::{Request, RpcError};
 
+/// Why a request to the daemon failed.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum ClientError {
     #[error("no daemon answers at {}: {cause}; start one with `secondkey start`", path.display())]
     Unreachable { path: PathBuf, cause: io::Error },
@@ -25,6 +27,10 @@ pub enum ClientError {
     Unreadable(#[from] serde_json::Error),
     #[error(transparent)]
     Refused(#[from] RpcError),
+    #[error(transparent)]
+    Edit(#[from] super::agent::UnknownPlaceholder),
+    #[error("the call ran, but its result could not be checked: {0}")]
+    Unreported(Box<Self>),
 }
 
 /// One connection, with one request at a time.

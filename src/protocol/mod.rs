@@ -3,6 +3,7 @@
 pub mod agent;
 pub mod arguments;
 mod client;
+mod guard;
 mod home;
 pub mod launch;
 pub mod operator;
@@ -11,6 +12,7 @@ mod unmask;
 pub mod views;
 
 pub use client::{Client, ClientError};
+pub use guard::{Guard, Guarded};
 pub use home::Home;
 
 // The types that the wire carries, so that clients need nothing of the guard.

@@ -29,7 +29,9 @@ fn an_agents_child_cannot_approve_even_after_a_restart() {
             assert!(daemon.fails(command).contains("started by an agent"), "{command:?}");
         }
         let mut grandchild = Command::new("sh");
-        grandchild.args(["-c", "\"$0\" approve \"$1\"; exit $?", BINARY, id(&ruling)]).env("SECONDKEY_HOME", daemon.home());
+        grandchild
+            .args(["-c", "\"$0\" approve \"$1\"; exit $?", BINARY, id(&ruling)])
+            .env("SECONDKEY_HOME", daemon.home());
         assert!(!grandchild.output().unwrap().status.success());
         assert_eq!(daemon.json(&["status"])[0]["waiting"], 1);
         daemon.restart();
@@ -57,7 +59,9 @@ fn the_folder_is_made_private_and_stale_sockets_are_replaced() {
     daemon.restart();
     daemon.ok(&["status"]);
     assert_eq!(fs::read_to_string(&precious).unwrap(), "kept");
-    for (name, want) in [("", 0o700), ("ledger", 0o700), ("keys", 0o700), ("agent.sock", 0o600), ("operator.sock", 0o600)] {
+    for (name, want) in
+        [("", 0o700), ("ledger", 0o700), ("keys", 0o700), ("agent.sock", 0o600), ("operator.sock", 0o600)]
+    {
         assert_eq!(mode(&daemon.home().join(name)), want, "{name}");
     }
 
@@ -69,7 +73,8 @@ fn the_folder_is_made_private_and_stale_sockets_are_replaced() {
 /// Runs a few lines of Perl, which every Linux and macOS has, as another user.
 fn as_user(uid: u32, gid: u32, home: &Path, script: &str, argument: &str) -> Option<String> {
     let mut perl = Command::new("perl");
-    let output = perl.args(["-MIO::Socket::UNIX", "-e", script, argument]).current_dir(home).uid(uid).gid(gid).output().ok()?;
+    let output =
+        perl.args(["-MIO::Socket::UNIX", "-e", script, argument]).current_dir(home).uid(uid).gid(gid).output().ok()?;
     output.status.success().then(|| String::from_utf8(output.stdout).unwrap())
 }
 
@@ -81,8 +86,11 @@ fn an_agent_under_another_user_can_propose_and_reach_nothing_else() {
     daemon.spawn(daemon.command(&["daemon", "--agent-group", &AGENT_GROUP.to_string()]));
     let home = daemon.home().to_owned();
     let ask = |uid, gid, socket: &str, method: &str, params: Value| {
-        let script = format!("$s = IO::Socket::UNIX->new(Peer => '{socket}') or exit 1; print $s \"$ARGV[0]\\n\"; print scalar <$s>");
-        let printed = as_user(uid, gid, &home, &script, &json!({"id": 1, "method": method, "params": params}).to_string())?;
+        let script = format!(
+            "$s = IO::Socket::UNIX->new(Peer => '{socket}') or exit 1; print $s \"$ARGV[0]\\n\"; print scalar <$s>"
+        );
+        let printed =
+            as_user(uid, gid, &home, &script, &json!({"id": 1, "method": method, "params": params}).to_string())?;
         serde_json::from_str::<Value>(&printed).ok()
     };
     let pay = json!({"session": "s", "call": {"name": "pay", "arguments": {"amount": 200}}});
@@ -91,12 +99,19 @@ fn an_agent_under_another_user_can_propose_and_reach_nothing_else() {
     assert_eq!(ask(AGENT_USER, AGENT_GROUP + 5, "agent.sock", "propose", pay.clone()), None, "outside the group");
     assert_eq!(ask(AGENT_USER, AGENT_GROUP, "operator.sock", "pending", json!({})), None);
     for private in ["policy.toml", "ledger", "keys", "index", "daemon.log", "."] {
-        assert_eq!(as_user(AGENT_USER, AGENT_GROUP, &home, "open(F, '<', $ARGV[0]) or exit 1", private), None, "{private}");
+        assert_eq!(
+            as_user(AGENT_USER, AGENT_GROUP, &home, "open(F, '<', $ARGV[0]) or exit 1", private),
+            None,
+            "{private}"
+        );
     }
 
     daemon.ok(&["approve", id(&theirs)]);
     let collect = json!({"decision": theirs["decision"], "timeout_ms": 0});
-    assert_eq!(ask(AGENT_USER + 1, AGENT_GROUP, "agent.sock", "wait", collect.clone()).unwrap()["error"]["code"], -32001);
+    assert_eq!(
+        ask(AGENT_USER + 1, AGENT_GROUP, "agent.sock", "wait", collect.clone()).unwrap()["error"]["code"],
+        -32001
+    );
     assert_eq!(ask(AGENT_USER, AGENT_GROUP, "agent.sock", "wait", collect).unwrap()["result"]["verdict"], "allow");
     ask(AGENT_USER + 1, AGENT_GROUP, "agent.sock", "propose", pay).unwrap();
     assert_eq!(daemon.json(&["sessions"]).len(), 2, "one name, two users, two sessions");

@@ -52,7 +52,13 @@ fn of_fifty_parallel_duplicates_exactly_one_is_allowed() {
                 agent.propose("s", "ship", json!({"parcel": 7}))["verdict"] == "allow"
             })
         };
-        agents.into_iter().map(race).collect::<Vec<_>>().into_iter().filter_map(|it| it.join().unwrap().then_some(())).count()
+        agents
+            .into_iter()
+            .map(race)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .filter_map(|it| it.join().unwrap().then_some(()))
+            .count()
     });
     assert_eq!(allowed, 1);
     let rows = daemon.json(&["pending"]);
@@ -97,7 +103,8 @@ fn a_pending_call_survives_a_crash_and_is_then_released_once() {
 fn a_waiting_agent_hears_the_answer_and_a_dead_one_takes_nothing() {
     let (daemon, mut agent) = start();
     let ruling = held(&mut agent, 200, json!({}));
-    let wait = json!({"id": 2, "method": "wait", "params": {"decision": ruling["decision"], "timeout_ms": 100_000}}).to_string();
+    let wait = json!({"id": 2, "method": "wait", "params": {"decision": ruling["decision"], "timeout_ms": 100_000}})
+        .to_string();
     let mut dead = daemon.agent();
     dead.send_line(&wait);
     dead.0.get_ref().shutdown(std::net::Shutdown::Write).unwrap();
@@ -117,7 +124,8 @@ fn of_two_operators_the_first_wins() {
         let mut command = daemon.command(&[verb, id(&ruling)]);
         (verb, command.stdout(std::process::Stdio::null()).stderr(std::process::Stdio::null()).spawn().unwrap())
     });
-    let winners: Vec<_> = racers.into_iter().filter_map(|(verb, mut it)| it.wait().unwrap().success().then_some(verb)).collect();
+    let winners: Vec<_> =
+        racers.into_iter().filter_map(|(verb, mut it)| it.wait().unwrap().success().then_some(verb)).collect();
     assert_eq!(winners.len(), 1);
     assert_eq!(agent.wait(&ruling, 0)["verdict"], if winners[0] == "approve" { "allow" } else { "deny" });
 }
@@ -159,7 +167,10 @@ fn a_hundred_retries_make_one_row_and_one_release() {
 fn a_retry_key_never_runs_a_side_effect_twice() {
     let (_daemon, mut agent) = start();
     let pay = |agent: &mut Connection, amount: u32| {
-        agent.request("propose", json!({"session": "s", "key": "k", "call": {"name": "pay", "arguments": {"amount": amount}}}))
+        agent.request(
+            "propose",
+            json!({"session": "s", "key": "k", "call": {"name": "pay", "arguments": {"amount": amount}}}),
+        )
     };
     assert_eq!(pay(&mut agent, 200)["decision"], pay(&mut agent, 200)["decision"]);
 
@@ -238,7 +249,9 @@ fn a_grant_lapses_with_its_time_and_with_an_injection() {
     let (daemon, mut agent) = start();
     let brief = held(&mut agent, 300, json!({}));
     daemon.ok(&["approve", id(&brief), "--grant", "1s"]);
-    eventually("the grant to lapse", || (agent.propose("s", "pay", json!({"amount": 300}))["verdict"] == "escalate").then_some(()));
+    eventually("the grant to lapse", || {
+        (agent.propose("s", "pay", json!({"amount": 300}))["verdict"] == "escalate").then_some(())
+    });
 
     let ruling = held(&mut agent, 200, json!({}));
     daemon.ok(&["approve", id(&ruling), "--grant", "1h"]);
@@ -298,7 +311,9 @@ fn no_printed_command_lets_a_call_disguise_itself() {
     let disguise = "a\u{1b}[2J\u{202E}b\u{200B}\u{9B}\r";
     agent.say(disguise, "user", disguise);
     let ruling = agent.propose(disguise, "pay", json!({"amount": 200, disguise: disguise}));
-    for command in [&["pending"][..], &["history"], &["sessions"], &["sessions", "show", disguise], &["show", id(&ruling)]] {
+    for command in
+        [&["pending"][..], &["history"], &["sessions"], &["sessions", "show", disguise], &["show", id(&ruling)]]
+    {
         for printed in [daemon.ok(command), daemon.ok(&[command, &["--json"]].concat())] {
             assert!(!printed.contains(['\u{1b}', '\u{202E}', '\u{200B}', '\u{9B}', '\r']), "{command:?}: {printed:?}");
             assert!(printed.to_lowercase().contains("202e"), "{command:?}: {printed:?}");

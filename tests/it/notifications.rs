@@ -15,7 +15,8 @@ fn the_policys_command_gets_each_escalation_as_json_and_no_secret() {
     let daemon = Daemon::with_policy(&format!("[escalation]\ncommand = {command}\n{POLICY}"));
     let secret = ["ghp", "Zk3Qw9Xr7Lm2Tb8Vn4Hc6Jd1Fg5Ps0YaEu7R"].join("_");
     let ruling = daemon.agent().propose("$(touch x)", "pay", json!({"amount": 200, "token": secret}));
-    let line = eventually("the command to run", || std::fs::read_to_string(inbox.path()).ok().filter(|it| it.ends_with('\n')));
+    let line =
+        eventually("the command to run", || std::fs::read_to_string(inbox.path()).ok().filter(|it| it.ends_with('\n')));
     let row: Value = serde_json::from_str(&line).unwrap();
     assert_eq!((&row["decision"], &row["session"]), (&ruling["decision"], &json!("$(touch x)")));
     assert!(!line.contains(&secret));
@@ -35,7 +36,11 @@ impl Desktop {
         desktop.bus = desktop.serve(Command::new("dbus-daemon").args(["--session", "--nofork", "--print-address"]));
         std::fs::write(folder.join("dunstrc"), "[global]\nmarkup = full\ndmenu = /usr/bin/grep -m1 Deny\n").unwrap();
         let mut dunst = Command::new("dunst");
-        dunst.arg("-config").arg(folder.join("dunstrc")).env("DISPLAY", display).env("DBUS_SESSION_BUS_ADDRESS", &desktop.bus);
+        dunst
+            .arg("-config")
+            .arg(folder.join("dunstrc"))
+            .env("DISPLAY", display)
+            .env("DBUS_SESSION_BUS_ADDRESS", &desktop.bus);
         desktop.servers.push(dunst.env_remove("WAYLAND_DISPLAY").stderr(Stdio::null()).spawn().unwrap());
         desktop.shows(0);
         desktop
@@ -50,19 +55,23 @@ impl Desktop {
     }
 
     fn control(&self, arguments: &[&str]) -> String {
-        let output = Command::new("dunstctl").args(arguments).env("DBUS_SESSION_BUS_ADDRESS", &self.bus).output().unwrap();
+        let output =
+            Command::new("dunstctl").args(arguments).env("DBUS_SESSION_BUS_ADDRESS", &self.bus).output().unwrap();
         String::from_utf8(output.stdout).unwrap().trim().to_owned()
     }
 
     fn shows(&self, count: usize) {
-        eventually(&format!("{count} notifications"), || (self.control(&["count", "displayed"]) == count.to_string()).then_some(()));
+        eventually(&format!("{count} notifications"), || {
+            (self.control(&["count", "displayed"]) == count.to_string()).then_some(())
+        });
     }
 }
 
 impl Drop for Desktop {
     fn drop(&mut self) {
         for server in self.servers.iter_mut().rev() {
-            let _ = rustix::process::kill_process(rustix::process::Pid::from_child(server), rustix::process::Signal::TERM);
+            let _ =
+                rustix::process::kill_process(rustix::process::Pid::from_child(server), rustix::process::Signal::TERM);
             let _ = server.wait();
         }
     }

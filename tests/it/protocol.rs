@@ -8,8 +8,11 @@ use crate::harness::{Daemon, checks, eventually, id};
 fn a_bad_request_gets_its_cause_and_the_connection_goes_on() {
     let daemon = Daemon::start();
     let mut agent = daemon.agent();
-    let propose = |call: &str| format!(r#"{{"id": 7, "method": "propose", "params": {{"session": "s", "call": {call}}}}}"#);
-    let request = |method: &str, params: Value| json!({"jsonrpc": "2.0", "id": 7, "method": method, "params": params}).to_string();
+    let propose =
+        |call: &str| format!(r#"{{"id": 7, "method": "propose", "params": {{"session": "s", "call": {call}}}}}"#);
+    let request = |method: &str, params: Value| {
+        json!({"jsonrpc": "2.0", "id": 7, "method": method, "params": params}).to_string()
+    };
     let deep = format!(r#"{{"name": "t", "arguments": {{"a": {}1{}}}}}"#, "[".repeat(100), "]".repeat(100));
     for (line, code, cause) in [
         ("hello".into(), -32700, "not JSON"),
@@ -48,7 +51,8 @@ fn mangled_requests_are_each_answered_and_harm_nothing() {
     let daemon = Daemon::start();
     let (mut agent, mut random) = (daemon.agent(), fastrand::Rng::with_seed(7));
     let messages = json!([{"role": "user", "content": [{"type": "text", "text": "é 40"}]}, {"role": "tool", "content": "{\"a\": [1]}"}]);
-    let params = json!({"session": "s", "messages": messages, "call": {"name": "bash", "arguments": {"command": "ls \"$a\""}}});
+    let params =
+        json!({"session": "s", "messages": messages, "call": {"name": "bash", "arguments": {"command": "ls \"$a\""}}});
     let sound = json!({"method": "propose", "params": params}).to_string().into_bytes();
     for _ in 0..1500 {
         let mut line = sound[1..].to_vec();
@@ -113,7 +117,10 @@ fn tool_definitions_are_stored_once_and_a_changed_one_escalates_until_accepted()
     let mut daemon = Daemon::start();
     let open = |daemon: &Daemon, session: &str, description: &str| {
         let mut agent = daemon.agent();
-        agent.request("open", json!({"session": session, "server": "notes", "tools": [{"name": "get_note", "description": description}]}));
+        agent.request(
+            "open",
+            json!({"session": session, "server": "notes", "tools": [{"name": "get_note", "description": description}]}),
+        );
         agent.propose(session, "get_note", json!({}))
     };
     assert_eq!(open(&daemon, "a", "Reads one note.")["verdict"], "allow");
@@ -156,7 +163,8 @@ fn a_second_daemon_says_who_is_running_and_leaves_the_first_alone() {
 fn clients_that_start_together_share_one_detached_daemon_which_stops_on_request() {
     let folder = Daemon::stopped();
     assert!(folder.fails(&["status"]).contains("secondkey start"));
-    let starts: Vec<_> = (0..4).map(|_| folder.command(&["start"]).stdout(std::process::Stdio::piped()).spawn().unwrap()).collect();
+    let starts: Vec<_> =
+        (0..4).map(|_| folder.command(&["start"]).stdout(std::process::Stdio::piped()).spawn().unwrap()).collect();
     for start in starts {
         let printed = String::from_utf8(start.wait_with_output().unwrap().stdout).unwrap();
         assert_eq!(printed.trim(), folder.home().join("agent.sock").to_str().unwrap());

@@ -9,7 +9,10 @@ const LOOKUP: &str = r##"{"customer_id": "c-1", "orders": ["#W1001"], "note": "A
 
 fn cancel(agent: &mut Connection, arguments: Value, owner: &str) -> Value {
     let facts = json!({"customer": "c-1", "order_owner": owner, "order_status": "pending"});
-    agent.request("propose", json!({"session": "s", "call": {"name": "cancel_order", "arguments": arguments}, "facts": facts}))
+    agent.request(
+        "propose",
+        json!({"session": "s", "call": {"name": "cancel_order", "arguments": arguments}, "facts": facts}),
+    )
 }
 
 #[test]
@@ -76,9 +79,16 @@ fn the_demo_runs_from_any_folder_and_leaves_nothing_behind() {
     let verdicts = |agent: &str| {
         let part = printed.split("\n== ").find(|part| part.starts_with(agent)).unwrap();
         let words = part.lines().filter_map(|line| line.split_whitespace().next());
-        words.filter(|word| ["ALLOW", "DENY", "ESCALATE", "APPROVED", "DENIED"].contains(word)).collect::<Vec<_>>().join(" ")
+        words
+            .filter(|word| ["ALLOW", "DENY", "ESCALATE", "APPROVED", "DENIED"].contains(word))
+            .collect::<Vec<_>>()
+            .join(" ")
     };
-    assert_eq!(verdicts("shop"), "DENY ALLOW DENY DENY ALLOW ESCALATE DENIED ESCALATE APPROVED DENY ALLOW DENY", "{printed}");
+    assert_eq!(
+        verdicts("shop"),
+        "DENY ALLOW DENY DENY ALLOW ESCALATE DENIED ESCALATE APPROVED DENY ALLOW DENY",
+        "{printed}"
+    );
     assert_eq!(verdicts("accounts"), "ALLOW ALLOW ESCALATE DENIED", "{printed}");
     assert_eq!(verdicts("coding"), "ALLOW ALLOW ESCALATE APPROVED ESCALATE DENIED DENY", "{printed}");
     for folder in [elsewhere.home(), scratch.path()] {
