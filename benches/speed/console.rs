@@ -53,7 +53,7 @@ pub fn run(daemon: &Daemon) {
         while matches!(reader.read(&mut bytes), Ok(read @ 1..) if sender.send(bytes[..read].to_vec()).is_ok()) {}
     });
     let terminal =
-        &mut Terminal { screen: vt100::Parser::new(32, 120, 0), output, keys: pty.master.take_writer().unwrap() };
+        &mut Terminal { screen: vt100::Parser::new(32.try_into().unwrap(), 120.try_into().unwrap(), 0), output, keys: pty.master.take_writer().unwrap() };
     terminal.until(|screen| screen.contains("Nothing waiting"));
 
     // It verifies the whole chain in the background, and these are timed while it does.

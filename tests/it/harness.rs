@@ -1,5 +1,4 @@
 //! A real daemon in a folder of its own, and clients that speak plain JSON to it.
-#![allow(dead_code)] // TODO
 
 use std::io::{BufRead, BufReader, Write};
 use std::os::fd::OwnedFd;
