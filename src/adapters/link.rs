@@ -1,0 +1,144 @@
+//! An adapter's connection to the daemon.
+
+use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use crate::protocol::agent::{Decision, Observation, Observe, Open, Wait, Withdraw};
+use crate::protocol::launch::connect_or_start;
+use crate::protocol::rpc::Request;
+use crate::protocol::{Client, ClientError, DecisionId, Home, Outcome, Shown, Verdict};
+
+/// A daemon that is silent for this long is taken for dead.
+const REPLY_TIMEOUT: Duration = Duration::from_secs(25);
+/// How often a waiting adapter looks whether its caller still wants the answer.
+const WAIT_SLICE_MS: u64 = 1000;
+/// How long a waiting call outlasts a daemon that is being restarted.
+const RESTART_GRACE: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Debug)]
+pub enum Address {
+    /// Its daemon is started if none runs.
+    Home(Home),
+    /// Somebody else runs this one.
+    Socket(PathBuf),
+}
+
+/// Which daemon rules, and by which of its policies.
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub address: Address,
+    pub policy: Option<String>,
+}
+
+impl Target {
+    /// What every adapter says of a session.
+    pub(super) fn open(&self, session: &str, agent: &str) -> Open {
+        Open {
+            session: session.to_owned(),
+            agent: Some(agent.to_owned()),
+            policy: self.policy.clone(),
+            home: std::env::var("HOME").ok().filter(|home| home.starts_with('/')),
+            agent_pid: super::ancestry::agent_pid(),
+            ..Open::default()
+        }
+    }
+}
+
+/// Connects when first used, and again after the daemon has restarted.
+pub struct Link {
+    address: Address,
+    client: Option<Client>,
+}
+
+impl Link {
+    pub fn to(address: &Address) -> Self {
+        Self { address: address.clone(), client: None }
+    }
+
+    pub fn request<R: Request>(&mut self, params: &R) -> Result<R::Reply, ClientError> {
+        let was_connected = self.client.is_some();
+        match self.request_once(params) {
+            Err(ClientError::Lost(cause)) if was_connected && cause.kind() != ErrorKind::WouldBlock => {
+                self.request_once(params)
+            }
+            reply => reply,
+        }
+    }
+
+    fn request_once<R: Request>(&mut self, params: &R) -> Result<R::Reply, ClientError> {
+        let mut client = self.client.take().map_or_else(|| self.connect(), Ok)?;
+        let reply = client.request(params);
+        if matches!(reply, Ok(_) | Err(ClientError::Refused(_))) {
+            self.client = Some(client);
+        }
+        reply
+    }
+
+    fn connect(&self) -> Result<Client, ClientError> {
+        let client = match &self.address {
+            Address::Home(home) => connect_or_start(home, &home.agent_socket(), &std::env::current_exe()?)?,
+            Address::Socket(socket) => Client::connect(socket)?,
+        };
+        client.set_timeout(Some(REPLY_TIMEOUT))?;
+        Ok(client)
+    }
+
+    /// Waits until an escalation ends or `keep_waiting` says no; only then is the verdict still `escalate`.
+    pub fn settle(
+        &mut self,
+        mut decision: Decision,
+        mut keep_waiting: impl FnMut(&Decision) -> bool,
+    ) -> Result<Decision, ClientError> {
+        let mut last_heard = Instant::now();
+        while decision.verdict == Verdict::Escalate && keep_waiting(&decision) {
+            match self.request(&Wait { decision: decision.decision, timeout_ms: WAIT_SLICE_MS }) {
+                Ok(news) => (decision, last_heard) = (news, Instant::now()),
+                Err(ClientError::Unreachable { .. } | ClientError::Lost(_)) if last_heard.elapsed() < RESTART_GRACE => {
+                    std::thread::sleep(Duration::from_millis(100));
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(decision)
+    }
+}
+
+impl Address {
+    /// Takes a call off the queue, quickly or not at all: one that nobody collects releases nothing anyway.
+    pub(super) fn withdraw(&self, decision: DecisionId) {
+        let socket = match self {
+            Self::Home(home) => &home.agent_socket(),
+            Self::Socket(socket) => socket,
+        };
+        if let Ok(mut client) = Client::connect(socket)
+            && client.set_timeout(Some(Duration::from_secs(1))).is_ok()
+        {
+            let _ = client.request(&Withdraw { decision });
+        }
+    }
+}
+
+/// The report of a result, yet to name its call.
+pub fn result(outcome: Outcome, text: String) -> Observe {
+    let result = Some(text.into());
+    Observe { decision: None, session: None, call: None, outcome, result, on_injection: None, withhold_at: None }
+}
+
+/// Text of no known author.
+pub fn untrusted(source: &str, text: &str) -> Value {
+    json!({"role": "untrusted", "name": source, "content": text})
+}
+
+/// Tells the model that a call did not run because nothing could rule on it.
+pub fn unruled(cause: impl std::fmt::Display) -> String {
+    format!("secondkey could not check this, so it was stopped: {cause}. The user can run `secondkey doctor`.")
+}
+
+/// Stands in for a result that the daemon did not record.
+pub fn unrecorded(cause: impl std::fmt::Display) -> Observation {
+    let notice = format!("The call ran, but secondkey could not check its result and withheld it: {cause}.");
+    Observation { action: Shown::Withhold, text: Some(notice) }
+}

@@ -1,0 +1,13 @@
+//! Puts the hooks into a host's settings, takes them out, and checks that they work.
+
+mod doctor;
+mod entries;
+mod install;
+mod layout;
+mod probe;
+mod settings;
+mod switches;
+
+pub use doctor::{Finding, Level, examine};
+pub use install::{Change, install, uninstall};
+pub use layout::{Layout, Scope};
