@@ -12,7 +12,7 @@ const MAX_DEPTH: usize = 3;
 
 /// `None` unless it is known to be an agent: naming a terminal or an editor would lock its user out.
 pub fn agent_pid() -> Option<u32> {
-    let mut system = System::new();
+    let mut system = System::new().ok()?;
     let wanted = ProcessRefreshKind::nothing().without_tasks().with_cmd(UpdateKind::Always);
     let mut pid = Pid::from_u32(std::os::unix::process::parent_id());
     for _ in 0..MAX_DEPTH {

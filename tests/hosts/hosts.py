@@ -106,6 +106,7 @@ class Codex(Host):
 
     def configure(self) -> None:
         self.options = ["--dangerously-bypass-hook-trust"]
+        self.sandbox = "workspace-write"
         self.config = self.home / ".codex/config.toml"
         self.config.write_text(
             'model = "mock"\nmodel_provider = "mock"\n[model_providers.mock]\nname = "mock"\n'
@@ -114,7 +115,7 @@ class Codex(Host):
         self.env["MOCK_KEY"] = KEY
 
     def command(self, prompt: str, resume: bool) -> list:
-        options = ["--skip-git-repo-check", "-s", "workspace-write", *self.options]
+        options = ["--skip-git-repo-check", "-s", self.sandbox, *self.options]
         return [self.program, "exec", *options, *["resume", "--last"] * resume, prompt]
 
     def shell(self, command: str) -> Call:
@@ -123,6 +124,20 @@ class Codex(Host):
     def add_server(self, name: str, command: list[str], approval: str = "approve") -> None:
         fields = server_entry(command) | {"default_tools_approval_mode": approval, "startup_timeout_sec": PATIENCE}
         self.add_config(f"mcp_servers.{name}", required=True, **fields)
+
+    def trust_hooks(self) -> None:
+        """Records what /hooks would, with the keys and digests that Codex itself reports."""
+        requests = [
+            {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "test", "version": "1"}}},
+            {"method": "initialized"},
+            {"id": 2, "method": "hooks/list", "params": {"cwds": [str(self.project)]}},
+        ]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen([self.program, "app-server"], cwd=self.project, env=self.env, **pipes) as server:
+            print(*map(json.dumps, requests), sep="\n", file=server.stdin, flush=True)
+            listing = next(reply for reply in map(json.loads, server.stdout) if reply.get("id") == 2)
+        for hook in listing["result"]["data"][0]["hooks"]:
+            self.add_config(f"hooks.state.{json.dumps(hook['key'])}", trusted_hash=hook["currentHash"])
 
     def add_config(self, table: str, **fields: object) -> None:
         with self.config.open("a") as config:
