@@ -58,7 +58,7 @@ def test_only_allowed_approved_and_edited_calls_run(guard: Guard, host: Host) ->
     host.finish()
 
     assert markers(host) == {"allowed", "doubtful-approved", "edited"}
-    assert "The rule forbidden applies." in host.model.last_read()
+    assert "The rule forbidden applies" in host.model.last_read()
     assert [row["outcome"] for row in guard.rulings()] == ["ok", None, "ok", None, "ok"]
     assert not any(row["against_ruling"] for row in guard.rulings())
 
@@ -209,4 +209,4 @@ def test_each_host_works_through_the_proxy_alone(guard: Guard, host: Host) -> No
     host.add_server("shop", [str(BINARY), "mcp", "--socket", guard.socket, "--", *shop(host)])
     host.run("Cancel.", *(Call("cancel_order", {"order_id": n}, "shop") for n in ("forbidden.ran", "allowed.ran")))
     assert markers(host) == {"allowed"}
-    assert "The rule forbidden applies." in host.model.last_read()
+    assert "The rule forbidden applies" in host.model.last_read()

@@ -47,7 +47,7 @@ def test_the_filesystem_server_in_the_older_revision(guard: Guard, folder: Path)
             held = write("doubtful-approved")
             await asyncio.wait_for(progress.wait(), PATIENCE)
             assert not (await write("allowed")).is_error
-            assert "The rule forbidden applies." in (await write("forbidden")).content[0].text
+            assert "The rule forbidden applies" in (await write("forbidden")).content[0].text
             await asyncio.to_thread(guard.answer, "approve")
             assert not (await held).is_error
 
@@ -98,7 +98,7 @@ def test_the_git_server_in_the_newer_revision(guard: Guard, folder: Path) -> Non
 
             assert "First" in (await client.call_tool("git_log", {"repo_path": str(project)})).content[0].text
             assert not (await branch("allowed")).is_error
-            assert "The rule forbidden applies." in (await branch("forbidden")).content[0].text
+            assert "The rule forbidden applies" in (await branch("forbidden")).content[0].text
             held = branch("doubtful")
             await asyncio.to_thread(guard.answer, "approve")
             assert not (await held).is_error

@@ -74,7 +74,7 @@ impl Dialect for ClaudeCode {
         }
     }
 
-    fn approve(&self, edited: Option<&Map<String, Value>>) -> Answer {
+    fn approve(&self, _call: &Call, edited: Option<&Map<String, Value>>) -> Answer {
         // "allow" skips the permission prompt. The user's own deny and ask rules still hold.
         let allow = json!({"permissionDecision": "allow", "permissionDecisionReason": "Approved in secondkey"});
         edited.map_or_else(|| Answer::specific("PreToolUse", allow), Answer::edited)

@@ -12,6 +12,9 @@ use crate::adapters::output::Output;
 use crate::protocol::Call;
 use crate::protocol::agent::Observation;
 
+/// Those of the host's own notes that carry outside text. The others are boilerplate.
+const OUTSIDE_TEXT: [&str; 3] = ["<user_shell_command>", "<subagent_notification>", "<skill>"];
+
 pub struct Codex;
 
 impl Dialect for Codex {
@@ -60,7 +63,7 @@ impl Dialect for Codex {
         }
     }
 
-    fn approve(&self, edited: Option<&Map<String, Value>>) -> Answer {
+    fn approve(&self, _call: &Call, edited: Option<&Map<String, Value>>) -> Answer {
         // An "allow" that changes nothing counts as a failed hook.
         edited.map_or(Answer::Silence, Answer::edited)
     }
@@ -86,7 +89,7 @@ fn read_message(message: &Value, reading: &mut Reading) {
                 reading.mark.due = None;
                 reading.said("user", text);
             }
-            ("user", Some("harness")) => {}
+            ("user", Some("harness")) if !OUTSIDE_TEXT.iter().any(|tag| text.starts_with(tag)) => {}
             ("user", Some("agents_md")) => reading.untrusted("AGENTS.md", text),
             // Versions that mark nothing: the row that the prompt event announced.
             ("user", None) if reading.mark.due.take_if(|due| due.length == text.len()).is_some() => {

@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 use super::dialect::{Answer, Dialect, Event, Payload, Ran};
 use super::transcript::Reading;
 use crate::adapters::output::Output;
+use crate::protocol::Call;
 use crate::protocol::agent::Observation;
 
 /// Calls and results only: nothing in its prompt events says who wrote them.
@@ -29,7 +30,7 @@ impl Dialect for Cursor {
 
     fn read_row(&self, _row: &Value, _reading: &mut Reading) {}
 
-    fn approve(&self, _edited: Option<&Map<String, Value>>) -> Answer {
+    fn approve(&self, _call: &Call, _edited: Option<&Map<String, Value>>) -> Answer {
         Answer::Json(json!({"permission": "allow"}))
     }
 

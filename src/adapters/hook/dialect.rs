@@ -29,7 +29,7 @@ pub trait Dialect: Sync {
     fn read_row(&self, row: &Value, reading: &mut Reading);
 
     /// Lets a call run that an operator approved, with `edited` for its arguments.
-    fn approve(&self, edited: Option<&Map<String, Value>>) -> Answer;
+    fn approve(&self, call: &Call, edited: Option<&Map<String, Value>>) -> Answer;
 
     /// Gives the model the observation's text in place of a result.
     fn replace(&self, ran: &Ran, observation: &Observation) -> Answer;

@@ -1,8 +1,7 @@
 //! What a hook and the daemon say to each other about one event.
 
-use std::sync::OnceLock;
-
 use anyhow::{Result, bail};
+use parking_lot::Mutex;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
@@ -18,7 +17,7 @@ use crate::text::escape;
 /// Approvals remembered for the host's own question; one for each call that can wait at once.
 const MAX_APPROVALS: usize = 16;
 
-pub fn answer(input: &Input, target: &Target, escalated: &OnceLock<DecisionId>) -> Result<Answer> {
+pub fn answer(input: &Input, target: &Target, escalated: &Mutex<Option<DecisionId>>) -> Result<Answer> {
     if matches!(input.event, Event::Other) {
         return Ok(Answer::Silence);
     }
@@ -47,7 +46,8 @@ struct Exchange<'a> {
 }
 
 impl Exchange<'_> {
-    fn propose(&mut self, call: &Call, escalated: &OnceLock<DecisionId>) -> Result<Answer> {
+    fn propose(&mut self, call: &Call, escalated: &Mutex<Option<DecisionId>>) -> Result<Answer> {
+        let mut in_flight = escalated.lock();
         let mut decision = self.link.request(&Propose {
             session: self.input.session.clone(),
             call: call.clone(),
@@ -58,8 +58,9 @@ impl Exchange<'_> {
         match decision.verdict {
             Verdict::Allow => return Ok(Answer::Silence),
             Verdict::Deny => return Ok(Answer::Deny(decision.message)),
-            Verdict::Escalate => escalated.get_or_init(|| decision.decision),
-        };
+            Verdict::Escalate => *in_flight = Some(decision.decision),
+        }
+        drop(in_flight);
         let token = decision.token.take();
         let can_hand_over = |decision: &Decision| token.is_some() && decision.attended == Some(false);
         let decision = self.link.settle(decision, |decision| !can_hand_over(decision) && host_listens())?;
@@ -80,7 +81,7 @@ impl Exchange<'_> {
                 mark.approved.truncate(MAX_APPROVALS);
             })?;
         }
-        Ok(self.input.dialect.approve(decision.arguments.is_some().then_some(&arguments)))
+        Ok(self.input.dialect.approve(call, decision.arguments.is_some().then_some(&arguments)))
     }
 
     /// Whether an operator approved this very call; true only once.

@@ -56,9 +56,14 @@ impl Dialect for Gemini {
         }
     }
 
-    fn approve(&self, edited: Option<&Map<String, Value>>) -> Answer {
+    fn approve(&self, call: &Call, edited: Option<&Map<String, Value>>) -> Answer {
         // No answer of a hook skips this host's own confirmation.
-        edited.map_or(Answer::Silence, |arguments| Answer::specific("BeforeTool", json!({"tool_input": arguments})))
+        let Some(arguments) = edited else { return Answer::Silence };
+        // By its documentation an edit is merged over the old arguments, so a removed one would still run.
+        match call.arguments.keys().find(|name| !arguments.contains_key(*name)) {
+            Some(removed) => Answer::Deny(format!("An operator wants this call made again without {removed:?}.")),
+            None => Answer::specific("BeforeTool", json!({"tool_input": arguments})),
+        }
     }
 
     fn replace(&self, _ran: &Ran, observation: &Observation) -> Answer {
@@ -124,6 +129,8 @@ fn read_user_row(row: &Value, reading: &mut Reading) {
     } else if let Some(due) = reading.mark.due.take_if(|due| lengths.any(|length| length == due.length)) {
         // Other hooks' context follows the prompt.
         read_prompt(&sent[..due.length], &parts(&row["displayContent"]).collect::<String>(), reading);
+    } else if sent.starts_with("I ran the following shell command") {
+        reading.untrusted("shell output", &sent);
     } else if reading.is_history {
         for part in items(&row["content"]) {
             let result = Output::of(part["functionResponse"]["response"].clone(), &|_, _| false).text();

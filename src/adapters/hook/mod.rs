@@ -18,6 +18,7 @@ use std::sync::{Arc, OnceLock, mpsc};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use parking_lot::Mutex;
 use serde_json::json;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
@@ -32,7 +33,8 @@ use crate::protocol::rpc::MAX_LINE_BYTES;
 #[derive(Default)]
 struct Progress {
     input: OnceLock<Input>,
-    escalated: OnceLock<DecisionId>,
+    /// Locked while a proposal is in flight, so that an interruption still learns what to withdraw.
+    escalated: Mutex<Option<DecisionId>>,
 }
 
 /// `timeout` is how long the host waits for this process.
@@ -46,8 +48,9 @@ pub fn run(host: Host, target: Result<Target>, timeout: Duration) -> ExitCode {
         exchange::answer(shared.input.get_or_init(|| input), &target?, &shared.escalated)
     });
     deliver(answer.unwrap_or_else(|cause| {
-        if let Some((address, decision)) = address.zip(progress.escalated.get()) {
-            address.withdraw(*decision);
+        let escalated = progress.escalated.try_lock_for(margin / 5).and_then(|escalated| *escalated);
+        if let Some((address, decision)) = address.zip(escalated) {
+            address.withdraw(decision);
         }
         answer_to_failure(progress.input.get(), &format!("{cause:#}"))
     }))

@@ -107,12 +107,11 @@ impl FromClient {
 }
 
 fn classify(method: &str, message: &Message) -> Request {
-    let param = |name| string(&message.params()[name]).to_owned();
     match method {
         "tools/list" => Request::ListTools,
-        "tasks/get" | "tasks/result" => Request::Task(param("taskId")),
-        "resources/read" => Request::Read(param("uri")),
-        "prompts/get" => Request::Read(format!("prompt {}", param("name"))),
+        "tasks/get" | "tasks/result" => Request::Task(string(&message.params()["taskId"]).to_owned()),
+        "resources/read" => Request::Read("MCP resource"),
+        "prompts/get" => Request::Read("MCP prompt"),
         _ => Request::Other,
     }
 }

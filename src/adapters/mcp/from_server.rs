@@ -59,7 +59,7 @@ impl FromServer {
         match request {
             Request::Held(_) | Request::Other => None,
             Request::ListTools => self.list(id, &read(Some(response.result?))),
-            Request::Read(source) => self.record(id, &source, read(Some(response.result?))),
+            Request::Read(source) => self.record(id, source, read(Some(response.result?))),
             Request::Call(call) => {
                 self.relay.state.lock().progress_sent.remove(&call.progress_token);
                 match response.result {

@@ -12,7 +12,7 @@ mod relay;
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, Read};
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Command, ExitCode, Stdio};
+use std::process::{Command, ExitCode, ExitStatus, Stdio};
 use std::sync::{Arc, mpsc};
 use std::thread;
 
@@ -27,6 +27,11 @@ use self::relay::Relay;
 use super::Target;
 use crate::protocol::rpc::MAX_LINE_BYTES;
 
+enum End {
+    Exited(ExitStatus),
+    Signalled(i32),
+}
+
 /// Runs until the server exits, and exits as it did.
 pub fn run(command: &[OsString], name: Option<String>, target: &Target) -> Result<ExitCode> {
     let (program, arguments) = command.split_first().context("name the server's command after `--`")?;
@@ -35,32 +40,33 @@ pub fn run(command: &[OsString], name: Option<String>, target: &Target) -> Resul
     let mut server = spawned.with_context(|| format!("cannot start {}", program.display()))?;
     let output = server.stdout.take().context("the server has no standard output")?;
     let relay = Arc::new(Relay::new(identity::session(command, name, target), target, server.stdin.take()));
+    let server_pid = Pid::from_child(&server);
 
-    let (stop, stopped) = mpsc::channel();
-    let (on_signal, on_client_error) = (stop.clone(), stop.clone());
+    let (end, ended) = mpsc::channel();
+    let (on_signal, on_client_error) = (end.clone(), end.clone());
     let (mut from_client, mut from_server) = (FromClient::new(&relay), FromServer::new(&relay));
     thread::spawn(move || match each_line("client", io::stdin().lock(), |line| from_client.take(line)) {
         // The server may still have answers to send.
         Ok(()) => from_client.hang_up(),
         Err(error) => drop(on_client_error.send(Err(error))),
     });
+    let shared = Arc::clone(&relay);
     thread::spawn(move || {
-        stop.send(each_line("server", BufReader::new(output), |line| from_server.take(line)).map(|()| None))
+        end.send(each_line("server", BufReader::new(output), |line| from_server.take(line)).and_then(|()| {
+            shared.close_server_input();
+            Ok(End::Exited(server.wait()?))
+        }))
     });
-    thread::spawn(move || on_signal.send(Ok(signals.forever().next())));
+    thread::spawn(move || signals.forever().next().map(|signal| on_signal.send(Ok(End::Signalled(signal)))));
 
-    let signal = stopped.recv()?;
+    let end = ended.recv()?;
     relay.withdraw_all();
-    if !matches!(signal, Ok(None)) {
-        let _ = kill_process(Pid::from_child(&server), Signal::TERM);
+    if !matches!(end, Ok(End::Exited(_))) {
+        let _ = kill_process(server_pid, Signal::TERM);
     }
-    let code = match signal? {
-        Some(signal) => 128 + signal,
-        None => {
-            relay.close_server_input();
-            let status = server.wait()?;
-            status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or_default())
-        }
+    let code = match end? {
+        End::Signalled(signal) => 128 + signal,
+        End::Exited(status) => status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or_default()),
     };
     Ok(u8::try_from(code).map_or(ExitCode::FAILURE, ExitCode::from))
 }

@@ -41,7 +41,7 @@ pub enum Request {
     /// It fetches the state or the result of this task.
     Task(String),
     /// It fetches text that the model will read, from this source.
-    Read(String),
+    Read(&'static str),
     Other,
 }
 

@@ -74,6 +74,16 @@ fn an_edit_runs_with_the_callers_own_secret() {
 }
 
 #[test]
+fn gemini_does_not_run_an_edit_that_it_would_merge_with_a_removed_argument() {
+    let daemon = Daemon::with_policy(POLICY);
+    let mut call = shell_call("gemini", "echo doubtful");
+    call["tool_input"]["dir_path"] = "docs".into();
+    let hook = Hook::start(&daemon, "gemini", &call);
+    approve_edited(&daemon, json!({"command": "echo fine"}));
+    hook.reply().assert_denies("without \"dir_path\"");
+}
+
+#[test]
 fn codex_is_spared_its_own_question_once_and_only_for_the_approved_call() {
     let daemon = Daemon::with_policy(POLICY);
     let ask = |command| {

@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::process::{ChildStdin, ChildStdout};
 
+use rustix::process::{Pid, Signal, kill_process};
+
 use super::*;
 
 struct Side<R, W>(BufReader<R>, W);
@@ -165,6 +167,20 @@ fn a_held_call_is_withdrawn_when_it_is_cancelled_or_its_client_leaves() {
 }
 
 #[test]
+fn sigterm_withdraws_what_is_held_and_stops_the_server() {
+    let daemon = Daemon::with_policy(POLICY);
+    let mut command = daemon.command(&["mcp", "--", "sleep", "600"]);
+    let mut proxy = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut client = Side(BufReader::new(proxy.stdout.take().unwrap()), proxy.stdin.take().unwrap());
+    client.send(call(1, "echo doubtful"));
+    assert!(client.line().contains("Waiting for an operator"));
+    kill_process(Pid::from_child(&proxy), Signal::TERM).unwrap();
+    // The server shares its standard error, so this also waits for the server.
+    assert_eq!(proxy.wait_with_output().unwrap().status.code(), Some(143));
+    eventually("the withdrawal", || (last_row(&daemon)["resolution"] == "withdrawn").then_some(()));
+}
+
+#[test]
 fn both_forms_of_a_result_are_filtered_and_so_is_an_error() {
     let daemon = Daemon::start();
     let mut proxy = Proxy::start(&daemon);
@@ -235,7 +251,7 @@ fn declared_tools_bound_the_calls_and_a_changed_one_escalates() {
     proxy.list(tool("get_date", "The date, on a second page."));
     assert_eq!(proxy.exchange(get("get_time"), text("noon")), text("noon"));
     proxy.client.send(get("get_other"));
-    assert_tool_error(&proxy.client.read()["result"], "get_other");
+    assert_tool_error(&proxy.client.read()["result"], "not one of the session's tools");
 
     let mut later = Proxy::start(&daemon);
     later.list(tool("get_time", "The time, and more."));
