@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
+
 from guard import Guard
 from hosts import ClaudeCode, Codex, Gemini, Host
 from model import Model

@@ -9,7 +9,7 @@ use similar::TextDiff;
 
 use crate::adapters::Host;
 use crate::adapters::setup::{self, Change, Layout, Level, Scope};
-use crate::text::escape;
+use crate::text::escape::{escape, json_line};
 
 #[derive(clap::Args)]
 pub struct Edit {
@@ -85,7 +85,8 @@ pub fn doctor(host: Option<Host>, json: bool) -> Result<ExitCode> {
         for setup::Finding { level, message } in setup::examine(&layout) {
             levels.push(level);
             if json {
-                writeln!(out, "{}", json!({"host": layout.host.name(), "level": level, "message": message}))?;
+                let finding = json!({"host": layout.host.name(), "level": level, "message": message});
+                writeln!(out, "{}", json_line(&finding)?)?;
             } else {
                 writeln!(out, "  {:8} {}", format!("{level:?}").to_lowercase(), escape(&message))?;
             }
