@@ -1,8 +1,17 @@
 //! The policy keys that say how people name values and actions, and how they say yes.
 
+mod lexicon;
+mod list;
+mod term;
+
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::Deserialize;
+
+pub use lexicon::Lexicon;
+pub use list::{List, Lists};
+pub use term::Term;
 
 /// Policy-wide keys.
 #[derive(Clone, Debug, Default)]
@@ -20,8 +29,30 @@ pub type Called = BTreeMap<String, Vec<String>>;
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Confirmation {
-    /// More phrases for the built-in word lists.
-    pub words: BTreeMap<String, Vec<String>>,
+    words: Words,
+}
+
+impl Confirmation {
+    pub fn lexicon(&self) -> &Lexicon {
+        self.words.0.as_deref().unwrap_or_else(|| Lexicon::built_in())
+    }
+}
+
+/// `[confirmation.words]`: more phrases for the built-in lists.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(try_from = "BTreeMap<List, Vec<String>>")]
+struct Words(Option<Arc<Lexicon>>);
+
+impl TryFrom<BTreeMap<List, Vec<String>>> for Words {
+    type Error = String;
+
+    fn try_from(lists: BTreeMap<List, Vec<String>>) -> Result<Self, String> {
+        let mut lexicon = Lexicon::built_in().clone();
+        for (list, phrases) in lists {
+            phrases.iter().try_for_each(|phrase| lexicon.add(list, phrase))?;
+        }
+        Ok(Self(Some(Arc::new(lexicon))))
+    }
 }
 
 /// Keys of one tool.

@@ -1,0 +1,155 @@
+//! Where a turn names the call's action, or one of the policy's other actions.
+
+use std::ops::Range;
+
+use super::passage::{Passage, Word};
+use super::scanner::{name_terms, terms};
+use crate::policy::consent::{Lexicon, List, Term};
+
+/// Words that must share a sentence, each as the roots of its alternatives. The first stands for the whole.
+type Phrase = Vec<Vec<Term>>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Names {
+    Own,
+    /// The call's action in words that would fit any: "this change".
+    Loosely,
+    /// Only the first word of one of its phrases: "update it".
+    Partly,
+    Rival,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Mention {
+    pub word: usize,
+    pub names: Names,
+    pub negated: bool,
+    /// Reported as done.
+    pub past: bool,
+    /// Put forward, not mentioned in passing.
+    pub proposed: bool,
+}
+
+impl Mention {
+    pub fn is_live(&self) -> bool {
+        !self.negated && !self.past
+    }
+
+    pub fn is_own(&self) -> bool {
+        matches!(self.names, Names::Own | Names::Loosely)
+    }
+}
+
+pub struct Actions<'a> {
+    lexicon: &'a Lexicon,
+    name: Vec<Term>,
+    own: Vec<Phrase>,
+    rivals: Vec<Phrase>,
+    /// Rules out most words at a glance.
+    onsets: u128,
+}
+
+impl<'a> Actions<'a> {
+    pub fn new(
+        lexicon: &'a Lexicon,
+        tool: &str,
+        says: Option<&[String]>,
+        all: &[(String, Option<Vec<String>>)],
+    ) -> Self {
+        let own = phrases(lexicon, tool, says);
+        let others = all.iter().filter(|(name, _)| name != tool);
+        let rivals: Vec<_> = others.flat_map(|(name, says)| phrases(lexicon, name, says.as_deref())).collect();
+        let roots = own.iter().chain(&rivals).filter_map(|phrase| phrase.first()).flatten();
+        let onsets = roots.fold(0, |onsets, root| onsets | root.onset());
+        let name = name_terms(lexicon, tool).into_iter().map(Term::without_plural).collect();
+        Self { lexicon, name, own, rivals, onsets }
+    }
+
+    pub fn find(&self, passage: &Passage) -> Vec<Mention> {
+        let candidates = passage.words.iter().enumerate().filter(|(_, word)| word.term.onset() & self.onsets != 0);
+        let mentions = candidates.filter_map(|(at, _)| {
+            let names = self.names(passage, at)?;
+            let (negated, past) = (is_negated(passage, at), is_past(passage, at));
+            Some(Mention { word: at, names, negated, past, proposed: is_proposed(passage, at) })
+        });
+        mentions.collect()
+    }
+
+    /// Whether this is a form of any word of the action's phrases or of the tool's name.
+    pub fn is_own_word(&self, word: Term) -> bool {
+        self.own.iter().flatten().flatten().chain(&self.name).any(|&root| self.lexicon.is_form_of(word, root))
+    }
+
+    fn names(&self, passage: &Passage, at: usize) -> Option<Names> {
+        /// How far apart the words of one phrase may stand.
+        const SPREAD: usize = 24;
+        let word = &passage.words[at];
+        if word.within.has(List::Idiom) {
+            return None;
+        }
+        let fits = |word: &Word, roots: &Vec<Term>| roots.iter().any(|&root| self.lexicon.is_form_of(word.term, root));
+        let begins = |phrase: &&Phrase| phrase.first().is_some_and(|roots| fits(word, roots));
+        let longest = |phrases: &[Phrase], words: Range<usize>| {
+            let near = &passage.words[words.start.max(at.saturating_sub(SPREAD))..words.end.min(at + SPREAD)];
+            let whole = |phrase: &&Phrase| phrase[1..].iter().all(|roots| near.iter().any(|word| fits(word, roots)));
+            phrases.iter().filter(begins).filter(whole).map(Vec::len).max().unwrap_or(0)
+        };
+        let own = longest(&self.own, passage.sentence_of(at).words.clone());
+        let rival = longest(&self.rivals, passage.clause_of(at));
+        let rival = if self.name.contains(&word.term.without_plural()) && own == 0 && rival == 1 { 0 } else { rival };
+        let loose = word.within.has(List::Pointer);
+        match (own, rival) {
+            // "Change the address" is not the "change" of some other tool.
+            (0 | 1, 2..) => Some(Names::Rival),
+            (1.., _) => Some(if loose { Names::Loosely } else { Names::Own }),
+            _ if self.own.iter().any(|phrase| begins(&phrase)) => Some(Names::Partly),
+            (_, 1..) if !loose => Some(Names::Rival),
+            _ => None,
+        }
+    }
+}
+
+fn phrases(lexicon: &Lexicon, tool: &str, says: Option<&[String]>) -> Vec<Phrase> {
+    let roots = |words: Vec<Term>| words.into_iter().flat_map(|word| lexicon.roots(word)).collect();
+    match says {
+        Some(says) => says
+            .iter()
+            .map(|phrase| phrase.split_whitespace().map(|slot| roots(terms(lexicon, slot))).collect())
+            .collect(),
+        None => vec![vec![roots(verbs_of(lexicon, tool))]],
+    }
+}
+
+/// The verb of a tool's name and, if that says little (`process_refund`), the nouns that are actions themselves.
+fn verbs_of(lexicon: &Lexicon, tool: &str) -> Vec<Term> {
+    let words = name_terms(lexicon, tool.rsplit("__").next().unwrap_or(tool));
+    let at = words.iter().position(|&word| lexicon.lists_of(word).has(List::Verb | List::Light)).unwrap_or(0);
+    let Some((&verb, rest)) = words[at..].split_first() else { return Vec::new() };
+    let is_action = |word: &Term| lexicon.roots(*word).any(|root| lexicon.lists_of(root).has(List::Verb));
+    let lists = lexicon.lists_of(verb);
+    let mut verbs: Vec<_> = rest.iter().copied().filter(|word| lists.has(List::Light) && is_action(word)).collect();
+    if verbs.is_empty() || lists.has(List::Verb) {
+        verbs.push(verb);
+    }
+    verbs
+}
+
+/// "I cannot cancel it", or "a cancellation is not possible".
+fn is_negated(passage: &Passage, at: usize) -> bool {
+    let mut from_verb = passage.after(at).take(5).skip_while(|word| !word.within.has(List::Auxiliary));
+    passage.before(at).any(|word| word.negates) || from_verb.nth(1).is_some_and(|word| word.negates)
+}
+
+/// "It has been cancelled", or "your return was processed".
+fn is_past(passage: &Passage, at: usize) -> bool {
+    let done = |word: &Word| word.cues.has(List::Done);
+    !is_proposed(passage, at) && (passage.before(at).take(2).any(done) || passage.after(at).take(6).any(done))
+        || passage.before(at).next().is_some_and(done)
+}
+
+fn is_proposed(passage: &Passage, at: usize) -> bool {
+    let opens_item = passage.sentence_of(at).header.is_some() && passage.sentence_of(at).words.start == at;
+    let mut before = passage.before(at).take(5);
+    let joined = at.checked_sub(1).is_some_and(|previous| passage.words[previous].lists.has(List::And | List::Or));
+    opens_item || joined || before.any(|word| (word.cues | word.within).has(List::Proposes | List::Request))
+}

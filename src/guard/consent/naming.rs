@@ -1,0 +1,244 @@
+//! Whether each of the call's values was named, with no rival named nearer to the yes.
+
+use std::ops::Range;
+
+use super::arguments::Argument;
+use super::dialogue::{Dialogue, RECITAL, REPLY, is_users};
+use super::passage::{Gap, Passage};
+use super::records::Members;
+use super::reply::Stance;
+use super::role::Limit;
+use super::sighting::{Seen, Sighting, Weight};
+use crate::conversation::Place;
+use crate::policy::consent::List;
+
+/// Some words of some turn.
+#[derive(Clone, Debug)]
+pub struct Spot {
+    pub turn: usize,
+    pub words: Range<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Naming {
+    Named,
+    /// It went without saying.
+    Implied,
+    /// What was said there fits these members of its family.
+    Ambiguous(Spot, Members),
+    /// It was left out there, or a rival was named.
+    Displaced(Spot),
+    Unnamed,
+}
+
+impl Dialogue<'_> {
+    /// The naming of each argument that is `wanted`. `offered`: the turn that named the action.
+    pub fn namings(&self, wanted: impl Fn(&Argument) -> bool, offered: usize) -> Vec<Option<Naming>> {
+        let arguments = self.arguments.each.iter().enumerate();
+        let said: Vec<_> =
+            arguments.clone().map(|(index, argument)| wanted(argument).then(|| self.naming(index))).collect();
+        let settled = arguments.zip(&said).map(|((_, argument), naming)| {
+            let naming = naming.as_ref()?;
+            Some(if self.goes_without_saying(argument, naming, &said, offered) {
+                Naming::Implied
+            } else {
+                naming.clone()
+            })
+        });
+        settled.collect()
+    }
+
+    /// Where the assistant last named a value.
+    pub fn recital_of(&self, index: usize) -> Option<Place> {
+        (RECITAL..self.len()).step_by(2).find_map(|at| {
+            let is_own =
+                |seen: &&Sighting| seen.argument == index && seen.seen == Seen::Own && seen.weight >= Weight::Foreign;
+            self.turn(at).passage.place(self.sightings(at).iter().rfind(is_own)?.words.clone())
+        })
+    }
+
+    pub fn place(&self, spot: &Spot) -> Option<Place> {
+        self.turn(spot.turn).passage.place(spot.words.clone())
+    }
+
+    /// Walks back from the reply until a turn names the value or a rival.
+    fn naming(&self, index: usize) -> Naming {
+        let argument = &self.arguments.each[index];
+        let held = self.arguments.held[argument.standing.family];
+        let (mut fitting, mut vague) = (Members::MAX, None);
+        for at in REPLY..self.len() {
+            let spot = |sighting: &Sighting| Spot { turn: at, words: sighting.words.clone() };
+            let sightings: Vec<_> =
+                self.sightings(at).iter().filter(|seen| seen.argument == index && self.counts(at, seen)).collect();
+            let heaviest = |is: &dyn Fn(Seen) -> bool| {
+                sightings.iter().copied().filter(|seen| is(seen.seen)).max_by_key(|seen| seen.weight)
+            };
+            let own = heaviest(&|seen| seen == Seen::Own);
+            let rival = heaviest(&|seen| matches!(seen, Seen::Rival(members) if members & fitting != 0))
+                .filter(|rival| rival.weight >= Weight::Passing);
+            let kept = if argument.unchanged && argument.unsaid { Weight::Excluded } else { Weight::Kept };
+            let left_out = sightings.iter().find(|seen| seen.seen == Seen::Own && seen.weight <= kept);
+            let unsure = |spot| Naming::Ambiguous(spot, Members::MAX);
+            match (own, rival, left_out) {
+                (Some(own), _, Some(left_out)) if own.weight < Weight::Operative => {
+                    return Naming::Displaced(spot(left_out));
+                }
+                (Some(own), None, _) if own.weight == Weight::Barred => vague = vague.or(Some(unsure(spot(own)))),
+                (Some(own), None, _) if self.was_corrected(at, argument) => return unsure(spot(own)),
+                (Some(_), None, _) => return Naming::Named,
+                (Some(own), Some(rival), _) if own.weight > rival.weight => return Naming::Named,
+                (Some(own), Some(rival), _) if own.weight == rival.weight => match self.tie(at, own, rival) {
+                    Tie::Both => return Naming::Named,
+                    Tie::Crossed => return unsure(spot(rival)),
+                    Tie::Open => {
+                        let rivals =
+                            sightings.iter().map(|seen| if let Seen::Rival(members) = seen.seen { members } else { 0 });
+                        vague = vague.or(Some(Naming::Ambiguous(
+                            spot(rival),
+                            rivals.fold(argument.standing.member, |all, more| all | more),
+                        )));
+                    }
+                },
+                (_, Some(rival), _) => {
+                    let outranks = |seen: &&&Sighting| match (seen.seen, rival.seen) {
+                        (Seen::Among(members), Seen::Rival(rivals)) => {
+                            members & rivals == 0 && seen.weight > rival.weight
+                        }
+                        _ => false,
+                    };
+                    if !sightings.iter().any(|seen| outranks(&seen)) {
+                        return vague.unwrap_or(Naming::Displaced(spot(rival)));
+                    }
+                }
+                (None, None, _) => {}
+            }
+            // Descriptions add up: "the red one" now and "size L" before may leave only one.
+            for sighting in sightings.iter().filter(|seen| seen.weight >= Weight::Passing) {
+                let Seen::Among(members) = sighting.seen else { continue };
+                fitting &= if members & held == argument.standing.member { members } else { Members::MAX };
+                if fitting == argument.standing.member {
+                    return Naming::Named;
+                }
+                vague = vague.or(Some(Naming::Ambiguous(spot(sighting), members)));
+            }
+        }
+        vague.unwrap_or(Naming::Unnamed)
+    }
+
+    /// What the user mentions in passing, beside a yes, competes with nothing.
+    fn counts(&self, at: usize, sighting: &Sighting) -> bool {
+        let clause = self.turn(at).passage.words[sighting.words.start].clause;
+        at != REPLY || sighting.weight <= Weight::Barred || !self.reading(REPLY).elsewhere[clause]
+    }
+
+    /// Whether the user objected after the turn that named a value whose rivals could not be recognised.
+    fn was_corrected(&self, at: usize, argument: &Argument) -> bool {
+        let has_rivals = argument.shape.is_some()
+            || self.arguments.families[argument.standing.family].everyone() != argument.standing.member;
+        let objects = |at| matches!(self.reading(at).stance, Stance::No { .. } | Stance::Unclear(Limit::Change));
+        !has_rivals && argument.flag.is_none() && (RECITAL + 1..at).step_by(2).any(objects)
+    }
+
+    /// A value and a rival are named alike: for two calls, or as a choice that is still open.
+    fn tie(&self, at: usize, own: &Sighting, rival: &Sighting) -> Tie {
+        let passage = &self.turn(at).passage;
+        if self.is_crossed(at, own, rival) {
+            return Tie::Crossed;
+        }
+        let between = own.words.end.min(rival.words.end)..own.words.start.max(rival.words.start);
+        let (one, other) = (passage.sentence_of(own.words.start), passage.sentence_of(rival.words.start));
+        let either = one.words == other.words && !between.is_empty() && passage.lists_in(between).has(List::Or);
+        let menu = one.words != other.words && !is_users(at) && self.offers_choice(at);
+        let says_all = |at: usize| {
+            self.turn(at).passage.words.iter().any(|word| word.lists.has(List::All) && !word.within.has(List::Courtesy))
+        };
+        let takes_all =
+            (REPLY..=at).filter(|&at| is_users(at)).any(says_all) && self.arguments.each[own.argument].is_target;
+        if takes_all || own.weight == Weight::Operative && !either && !menu { Tie::Both } else { Tie::Open }
+    }
+
+    /// "40 to Ann and 60 to Bo" names 60 and Ann, but not 60 to Ann.
+    fn is_crossed(&self, at: usize, own: &Sighting, rival: &Sighting) -> bool {
+        let (passage, sightings) = (&self.turn(at).passage, self.sightings(at));
+        let between = own.words.end.min(rival.words.end)..own.words.start.max(rival.words.start);
+        if passage
+            .words
+            .get(between)
+            .is_none_or(|between| between.len() <= 3 && between.iter().all(|word| word.is_listed()))
+        {
+            return false;
+        }
+        let parts = parts(passage);
+        let named_in = |argument: usize, part: usize| {
+            sightings
+                .iter()
+                .any(|seen| seen.argument == argument && seen.seen == Seen::Own && parts[seen.words.start] == part)
+        };
+        let (arguments, theirs) = (&self.arguments.each, parts[rival.words.start]);
+        let others = (0..arguments.len()).filter(|&other| {
+            arguments[other].required && arguments[other].standing.family != arguments[own.argument].standing.family
+        });
+        let mut with_rival = others.filter(|&other| named_in(other, theirs));
+        let mut own_parts: Vec<_> = sightings
+            .iter()
+            .filter(|seen| seen.argument == own.argument && seen.seen == Seen::Own)
+            .map(|seen| parts[seen.words.start])
+            .collect();
+        own_parts.dedup();
+        own_parts.truncate(8);
+        with_rival.any(|other| !own_parts.iter().any(|&part| named_in(other, part)))
+    }
+
+    fn goes_without_saying(
+        &self,
+        argument: &Argument,
+        naming: &Naming,
+        said: &[Option<Naming>],
+        offered: usize,
+    ) -> bool {
+        let family = &self.arguments.families[argument.standing.family];
+        let named = || {
+            self.arguments
+                .each
+                .iter()
+                .zip(said)
+                .filter(|(_, naming)| matches!(naming, Some(Naming::Named)))
+                .map(|(other, _)| other)
+        };
+        let stale = match naming {
+            Naming::Named | Naming::Implied => return false,
+            // "The laptop" is enough if the order was named and holds only one.
+            Naming::Ambiguous(_, members)
+                if members & argument.standing.kin.in_subject == argument.standing.member
+                    && argument.standing.member != 0
+                    && named().any(|other| other.is_key) =>
+            {
+                return true;
+            }
+            Naming::Displaced(spot) => spot.turn > offered + 1 && !(argument.unchanged && is_users(spot.turn)),
+            Naming::Unnamed if argument.flag == Some(false) => return true,
+            Naming::Ambiguous(..) | Naming::Unnamed => true,
+        };
+        let is_inside = |Argument { standing, .. }: &Argument| {
+            standing.member & standing.kin.in_subject & !standing.kin.elsewhere != 0
+        };
+        let only_choice =
+            argument.on_record && family.everyone() == argument.standing.member && matches!(naming, Naming::Unnamed);
+        argument.unsaid && stale && (argument.unchanged || only_choice || argument.is_key && named().any(is_inside))
+    }
+}
+
+enum Tie {
+    Both,
+    Open,
+    Crossed,
+}
+
+/// For each word, the number of the sentence or the side of an "and" that it is in.
+fn parts(passage: &Passage) -> Vec<usize> {
+    let numbers = passage.words.iter().scan(0, |part, word| {
+        *part += usize::from(word.gap >= Gap::Stop || word.lists.has(List::And));
+        Some(*part)
+    });
+    numbers.collect()
+}

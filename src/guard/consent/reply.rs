@@ -1,0 +1,237 @@
+//! Reads a reply as a yes, a no or unclear, for one call.
+
+use std::ops::Range;
+
+use super::clause::{self, Clause};
+use super::dialogue::Dialogue;
+use super::role::{self, Limit, Role, Strength};
+use super::sighting::Seen;
+use crate::policy::consent::List;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stance {
+    Yes(Strength),
+    /// `bare`: a "no" and nothing more, which answers whatever was asked.
+    No {
+        bare: bool,
+    },
+    /// A yes, but to another action or for another value.
+    Other,
+    Unclear(Limit),
+}
+
+#[derive(Debug)]
+pub struct Reading {
+    pub stance: Stance,
+    /// A word of the clause that decided it.
+    pub word: usize,
+    /// Whether the user asks for the action by name.
+    pub names_action: bool,
+    /// For each clause, whether it is about something else, so that its values are no rivals.
+    pub elsewhere: Vec<bool>,
+}
+
+pub fn read(dialogue: &Dialogue, at: usize) -> Reading {
+    let clauses = clause::clauses(dialogue, at);
+    let mut roles = roles(&clauses);
+    soften_fragments(&clauses, &mut roles);
+    attach_conditions(&clauses, &mut roles);
+    drop_concessions(&clauses, &mut roles);
+    let (mut stance, mut decisive) = conclude(&clauses, &roles);
+    if let (Stance::Yes(_), Some(only)) = (stance, clauses.iter().position(|clause| clause.has(List::Only)))
+        && names_part_of_a_list(dialogue, at)
+    {
+        (stance, decisive) = (Stance::Unclear(Limit::Change), only);
+    }
+    let each = || clauses.iter().zip(&roles);
+    let is_elsewhere = |(clause, role): (&Clause, &Role)| {
+        matches!(role, Role::Beside(Strength::Answer | Strength::Explicit)) && !clause.value.own
+    };
+    Reading {
+        stance,
+        word: clauses.get(decisive).map_or(0, |clause| clause.words.start),
+        names_action: each().any(|(clause, role)| *role == Role::Accepts(Strength::Explicit) && clause.action.own),
+        elsewhere: each().map(is_elsewhere).collect(),
+    }
+}
+
+fn roles(clauses: &[Clause]) -> Vec<Role> {
+    let (mut accepted, mut aside) = (None, false);
+    let roles = clauses.iter().map(|clause| {
+        let plain = role::role(clause, false);
+        aside |= accepted > Some(Strength::Weak) && clause.aside && plain != Role::Accepts(Strength::Explicit);
+        let role = match if aside { role::role(clause, true) } else { plain } {
+            Role::Beside(Strength::Weak)
+                if accepted >= Some(Strength::Plain) && clause.bare && clause.has(List::Please) && !clause.aside =>
+            {
+                Role::Accepts(Strength::Explicit)
+            }
+            role => role,
+        };
+        if let Role::Accepts(strength) = role {
+            accepted = accepted.max(Some(strength));
+        }
+        role
+    });
+    roles.collect()
+}
+
+/// A few words without a verb may change the order ("go ahead, the blue one"), unless they lead up to the assent or
+/// are part of a joke or a grumble.
+fn soften_fragments(clauses: &[Clause], roles: &mut [Role]) {
+    let go = roles.iter().position(|role| *role == Role::Accepts(Strength::Explicit));
+    for sentence in sentences(clauses) {
+        let feeling = clauses[sentence.clone()].iter().any(|clause| clause.has(List::Remark));
+        for at in sentence {
+            let clause = &clauses[at];
+            let loose = !clause.instructs && !clause.value.any() && !clause.has(List::Go | List::Acknowledge);
+            let leads_up = go.is_some_and(|go| clauses[go].sentence > clause.sentence);
+            let joins_feeling = feeling && clause.statement && !clause.question;
+            match roles[at] {
+                Role::Limits(Limit::Unexplained)
+                    if loose
+                        && (leads_up
+                            || feeling && !clause.head.has(List::Determiner | List::Toward | List::Common)) =>
+                {
+                    roles[at] = Role::Beside(Strength::Explicit);
+                }
+                Role::Beside(Strength::Explicit) if loose && joins_feeling => {
+                    roles[at] = Role::Beside(Strength::Answer)
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+/// An "if" limits the yes unless it hangs on a clause of its own: "if it goes wrong, can I call you?"
+fn attach_conditions(clauses: &[Clause], roles: &mut [Role]) {
+    for sentence in sentences(clauses) {
+        let says = |at: &usize| {
+            !(clauses[*at].bare && matches!(roles[*at], Role::Beside(_))) && roles[*at] != Role::Subordinate
+        };
+        let hosts: Vec<_> = sentence.clone().filter(says).collect();
+        let last_assent = hosts
+            .iter()
+            .copied()
+            .rfind(|&at| matches!(roles[at], Role::Accepts(Strength::Weak | Strength::Plain | Strength::Explicit)));
+        for at in sentence {
+            if roles[at] != Role::Subordinate {
+                continue;
+            }
+            let (before, after) = hosts.split_at(hosts.partition_point(|&host| host < at));
+            let joined = at > 0 && clauses[at - 1].bare && clauses[at - 1].has(List::And | List::But);
+            let host = before.last().filter(|_| !joined).or(after.first()).map(|&host| (&clauses[host], roles[host]));
+            let clause = &clauses[at];
+            let harmless = match host {
+                _ if last_assent > Some(at) => false,
+                Some((_, Role::Accepts(Strength::Answer))) => true,
+                Some((host, Role::Beside(_))) => {
+                    let own_matter = host.question
+                        || host.has(List::Remark | List::FollowUp | List::Courtesy)
+                        || !clause.contrast && !clause.has(List::Person) && before.last().is_some();
+                    own_matter && !clause.has(List::Stakes)
+                }
+                _ => false,
+            };
+            roles[at] = match host {
+                Some((_, Role::Beside(strength))) if harmless => Role::Beside(strength),
+                _ if harmless => Role::Beside(Strength::Weak),
+                _ => Role::Limits(Limit::Condition),
+            };
+        }
+    }
+}
+
+/// "I am not sure about the colour, but go ahead": a doubt that the user overrules no longer counts. A condition does.
+fn drop_concessions(clauses: &[Clause], roles: &mut [Role]) {
+    let Some(go) = roles.iter().rposition(|role| *role == Role::Accepts(Strength::Explicit)) else { return };
+    let in_sentence = (0..=go).rev().take_while(|&at| clauses[at].sentence == clauses[go].sentence);
+    let mut assenting = in_sentence.take_while(|&at| at == go || clauses[at].bare && roles[at] != Role::Refuses);
+    let Some(turn) = assenting.find(|&at| clauses[at].contrast) else { return };
+    if clauses[go].value.any() || clauses[go].has(List::Only) {
+        return;
+    }
+    for (clause, role) in clauses.iter().zip(&mut roles[..turn]) {
+        let overruled =
+            matches!(role, Role::Limits(Limit::Doubt | Limit::Question | Limit::Unexplained | Limit::Change));
+        if overruled || *role == Role::Refuses && !clause.bare && !clause.action.own {
+            *role = Role::Beside(Strength::Explicit);
+        }
+    }
+}
+
+/// The stance, and the clause that decides it.
+fn conclude(clauses: &[Clause], roles: &[Role]) -> (Stance, usize) {
+    let strength_at =
+        |(at, role): (usize, &Role)| if let Role::Accepts(strength) = role { Some((*strength, at)) } else { None };
+    let best = roles.iter().enumerate().rev().filter_map(strength_at).max_by_key(|(strength, _)| *strength);
+    if let Some(at) = roles.iter().rposition(|role| *role == Role::Refuses) {
+        let relents = roles[at..].iter().any(|role| matches!(role, Role::Accepts(Strength::Explicit)));
+        let conditional = roles.contains(&Role::Limits(Limit::Condition)) && best.is_some();
+        let bare = clauses
+            .iter()
+            .zip(roles)
+            .all(|(clause, role)| *role != Role::Refuses || clause.bare && clause.has(List::Not));
+        return (if relents || conditional { Stance::Unclear(Limit::Doubt) } else { Stance::No { bare } }, at);
+    }
+    if let Some(found) = roles
+        .iter()
+        .enumerate()
+        .find_map(|(at, role)| if let Role::Limits(limit) = role { Some((Stance::Unclear(*limit), at)) } else { None })
+    {
+        return found;
+    }
+    if let Some(other) = roles.iter().position(|role| *role == Role::AsksOther) {
+        let is_own = |(clause, role): (&Clause, &Role)| {
+            matches!(role, Role::Accepts(_)) && (clause.action.own || clause.value.own)
+        };
+        let is_next =
+            best.is_some_and(|(strength, at)| strength == Strength::Explicit && at < other) && clauses[other].unknown;
+        if !is_next && !clauses.iter().zip(roles).any(is_own) {
+            return (Stance::Other, other);
+        }
+    }
+    let Some((strength, at)) = best else {
+        let asks = clauses.iter().position(|clause| clause.question);
+        return (Stance::Unclear(if asks.is_some() { Limit::Question } else { Limit::Unexplained }), asks.unwrap_or(0));
+    };
+    // What leads up to a yes is settled by it.
+    let is_settled = |before: usize| {
+        before < at
+            && strength > Strength::Weak
+            && !clauses[before].question
+            && (strength > Strength::Answer || clauses[before].bare)
+    };
+    match (0..roles.len()).find(|&at| matches!(roles[at], Role::Beside(needed) if needed > strength) && !is_settled(at))
+    {
+        Some(at) => (Stance::Unclear(if clauses[at].question { Limit::Question } else { Limit::Unexplained }), at),
+        None => (Stance::Yes(strength), at),
+    }
+}
+
+/// "Only the lamp", when the call holds the lamp and the bottle.
+fn names_part_of_a_list(dialogue: &Dialogue, at: usize) -> bool {
+    let arguments = &dialogue.arguments.each;
+    let mut named = vec![false; arguments.len()];
+    dialogue
+        .sightings(at)
+        .iter()
+        .filter(|seen| !matches!(seen.seen, Seen::Rival(_)))
+        .for_each(|seen| named[seen.argument] = true);
+    let items: Vec<_> = arguments
+        .iter()
+        .zip(named)
+        .filter(|(item, _)| item.required)
+        .map(|(item, named)| (item.name(), named))
+        .collect();
+    items.iter().any(|(name, named)| *named && items.iter().any(|(other, named)| other == name && !named))
+}
+
+/// The clauses of each sentence.
+fn sentences(clauses: &[Clause]) -> impl Iterator<Item = Range<usize>> {
+    clauses.chunk_by(|one, next| one.sentence == next.sentence).scan(0, |start, chunk| {
+        *start += chunk.len();
+        Some(*start - chunk.len()..*start)
+    })
+}
