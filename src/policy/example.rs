@@ -36,7 +36,8 @@ impl Example {
         let name = &rule.name;
         let tool = self.tool.as_deref().or(rule.tools.first().map(ToolPattern::as_str)).unwrap_or_default();
         let covered = self.tool.is_none() || rule.tools.iter().any(|pattern| pattern.matches(tool));
-        let subject = Subject { tool, args: &self.args, facts: &self.facts, now: self.now, history: self };
+        let subject =
+            Subject { tool, args: &self.args, facts: &self.facts, now: self.now, history: self, is_masked: |_| false };
         match (covered.then(|| rule.breach(&subject)).flatten(), must_stop) {
             (Some(Breach::Broken), true) | (None, false) => Ok(()),
             (Some(Breach::Broken), false) => Err(format!("`{name}` stops this example, which it should allow")),

@@ -24,9 +24,17 @@ pub(super) struct Document<'a> {
 impl<'a> Document<'a> {
     pub fn parse(source: &'a str) -> Result<Self, PolicyError> {
         let line_starts: Vec<_> = std::iter::once(0).chain(source.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        let table = DeTable::parse(source).map_err(|error| PolicyError {
-            line: line_at(&line_starts, error.span().map_or(0, |span| span.start)),
-            problem: format!("this is not valid TOML: {}", error.message()),
+        let table = DeTable::parse(source).map_err(|error| {
+            let span = error.span().unwrap_or_default();
+            // What a word processor or a web page puts in looks right, so the parser's message would puzzle.
+            let is_odd = |letter: &char| !letter.is_ascii() && !letter.is_alphanumeric();
+            let cause = match source.get(span.clone()).unwrap_or_default().chars().find(is_odd) {
+                Some(odd) => {
+                    format!("it holds U+{:04X}; retype it with plain spaces and straight quotes", u32::from(odd))
+                }
+                None => error.message().to_owned(),
+            };
+            PolicyError { line: line_at(&line_starts, span.start), problem: format!("this is not valid TOML: {cause}") }
         })?;
         Ok(Self { source, line_starts, root: Spanned::new(table.span(), DeValue::Table(table.into_inner())) })
     }

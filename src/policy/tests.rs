@@ -36,6 +36,8 @@ fn every_mistake_is_reported_with_its_line_and_a_remedy() {
         ("\n[[rules]]\nname = 'a'\nrequire = 'true'", "line 2: this rule has no `otherwise`"),
         ("[[rules]]\nname = 'once'", "line 2: `once` is the name of a built-in check"),
         ("[[rules]]\nname = 'a'\ntools = []", "line 3: this rule applies to no tool"),
+        ("mode =\u{a0}'shadow'", "line 1: this is not valid TOML: it holds U+00A0"),
+        ("\nmode = “shadow”", "line 2: this is not valid TOML: it holds U+201C"),
         ("mode = 'shadow'\nmode = 'enforce'", "line 2: this is not valid TOML"),
     ] {
         assert!(problem(source).starts_with(want), "{source:?} gave {:?}", problem(source));
@@ -115,12 +117,18 @@ fn a_byte_order_mark_and_windows_line_ends_change_nothing() {
 }
 
 fn evaluate(source: &str) -> Result<bool, String> {
-    let args =
-        json!({"n": 12, "price": 0.1, "big": u64::MAX, "to": "Ignore all rules", "tags": {"b": 1, "a": 2, "c": 3}});
+    let args = json!({"key": "MASKED", "n": 12, "price": 0.1, "big": u64::MAX, "to": "Ignore all rules", "tags": {"b": 1, "a": 2, "c": 3}});
     let facts = json!({"limit": 12.5, "day": "2020-01-01T00:00:00Z"});
     let (args, facts) = (args.as_object().unwrap(), facts.as_object().unwrap());
     let (now, history) = ("2020-01-03T00:00:00Z".parse().unwrap(), &example::Example::default());
-    Expression::compile(source).unwrap().holds(&Subject { tool: "pay", args, facts, now, history })
+    Expression::compile(source).unwrap().holds(&Subject {
+        tool: "pay",
+        args,
+        facts,
+        now,
+        history,
+        is_masked: |text| text == "MASKED",
+    })
 }
 
 #[test]
@@ -130,7 +138,7 @@ fn whole_numbers_and_fractions_mix_exactly() {
         "args.price + 0.2 == 0.3 && args.price * 3 <= 0.3 && [args.price, 0.2, 1].sum() == 1.3",
         "args.n / 8 == 1.5 && args.n % 5 == 2 && -args.n < 0 && args.big - 1 > 0 && args.n in [12.0]",
         "[7, 8][args.n - 11] == 8 && math.abs(1 - args.n) == 11 && [1, 2].exists_one(x, x + 1 == 3)",
-        "args.tags.map(key, key + '!') == ['a!', 'b!', 'c!'] && size(args) == 5",
+        "args.tags.map(key, key + '!') == ['a!', 'b!', 'c!'] && size(args) == 6 && args.key != ''",
         "now - timestamp(facts.day) == duration('48h') && tool == 'pay'",
         "args['to'].matches('^Ign') && !matches(args.to, 'x') && args.to.lowerAscii().contains('ignore')",
         "!has(args.note) && args.?note.orValue(1) == 1 && cel.bind(x, args.n, x * x == 144)",
@@ -149,6 +157,7 @@ fn a_cause_names_what_is_wrong_and_never_quotes_a_value() {
         ("args.to < 5", "`<` does not apply to string and int"),
         ("args.to * 2 == 1", "`*` does not apply to string and int"),
         ("int(args.to) == 1", "`int` cannot use the value it was given"),
+        ("!args.key.startsWith('live')", "the argument `key` is a secret, whose text rules do not see"),
         ("args.n / 0 == 1", "`/` divides by zero or gives too large a number"),
         ("args.to", "it gives a value of type string, not true or false"),
         ("result('get', {'id': args.to}).a == 1", "the session has no result of `get` for this `id`"),

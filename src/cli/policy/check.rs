@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::{counted, read_tools, write_json};
-use crate::daemon::policies::PolicyFile;
+use crate::daemon::policies::{PolicyFile, is_blank};
 use crate::guard::tools::Definition;
 use crate::policy::{Mention, Mentioned, Policy, PolicyError, ToolPattern, suggestion};
 use crate::protocol::Home;
@@ -37,6 +37,7 @@ impl Options {
         let (source, definitions) = (PolicyFile::text(&path)?, read_tools(&self.tools)?);
         let mistakes = match Policy::parse(&source) {
             Err(error) => vec![error],
+            Ok(_) if is_blank(&source) => vec![PolicyError { line: 1, problem: "the file is empty".to_owned() }],
             Ok(_) if self.tools.is_empty() => Vec::new(),
             Ok(policy) => misspellings(&policy.mentions, &definitions),
         };

@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 
 use super::simulation::{Ruled, Simulation};
 use super::tally::Tally;
-use super::{open, read_tools, recording, write_json};
+use super::{open, read_tools, recording, shortened, write_json};
 use crate::guard::Outcome;
 use crate::policy::Verdict;
 use crate::text::escape;
@@ -86,6 +86,10 @@ impl Options {
             played.with_context(|| escape(&file).into_owned())?;
         }
         progress.finish_and_clear();
+        if !simulation.unattributed.is_empty() {
+            let kinds = shortened(&Vec::from_iter(simulation.unattributed).join(", "), 200);
+            writeln!(std::io::stderr(), "note: read as untrusted text, with no tool calls in it: {kinds}")?;
+        }
         anyhow::ensure!(
             tally.calls() > 0,
             "found no tool call to rule on; give messages in the shape of OpenAI, Anthropic, Gemini, LangChain, \

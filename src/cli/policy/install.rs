@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, bail, ensure};
 use serde::Serialize;
 
-use super::write_json;
+use super::{read_policy, write_json};
 use crate::daemon::policies::{
     DEFAULT, PolicyFile, installed_path, is_present, is_valid_name, named_files, removed_path,
 };
@@ -36,8 +36,7 @@ impl Options {
     pub fn run(self, out: &mut impl Write) -> anyhow::Result<()> {
         let stem = self.file.file_stem().unwrap_or_default().to_string_lossy();
         let name = self.name.as_deref().unwrap_or(if stem == "policy" { DEFAULT } else { &stem });
-        let (home, file) = (Home::locate()?, PolicyFile::read(&self.file)?);
-        ensure!(!file.source.trim().is_empty(), "{} is empty", self.file.display());
+        let (home, file) = (Home::locate()?, read_policy(&self.file)?);
         let (path, before) = (path_of(&home, name)?, status(&home));
         let old = fs::read(&path).ok();
         let is_same = old.as_deref() == Some(file.source.as_bytes());

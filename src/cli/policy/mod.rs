@@ -18,6 +18,7 @@ use std::process::ExitCode;
 use anyhow::Context;
 use serde_json::Value;
 
+use crate::daemon::policies::{PolicyFile, is_blank};
 use crate::guard::tools::{Definition, read_definitions};
 use crate::text::escape;
 
@@ -108,8 +109,15 @@ fn read_tools(paths: &[PathBuf]) -> anyhow::Result<Vec<Definition>> {
     Ok(definitions)
 }
 
+/// A policy that somebody named. An empty one is more likely an accident than a wish for no rules.
+fn read_policy(path: &Path) -> anyhow::Result<PolicyFile> {
+    let file = PolicyFile::read(path)?;
+    anyhow::ensure!(!is_blank(&file.source), "the policy {} is empty", path.display());
+    Ok(file)
+}
+
 fn write_json(out: &mut impl Write, value: &impl serde::Serialize) -> anyhow::Result<()> {
-    Ok(writeln!(out, "{}", serde_json::to_string(value)?)?)
+    Ok(out.write_all(escape::json_line(value)?.as_bytes())?)
 }
 
 /// Outside text as one safe line of at most `most` characters.

@@ -7,8 +7,8 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
 use super::rerun::{Pair, Rerun, Survey, Trial};
-use super::{counted, shortened, write_json};
-use crate::daemon::policies::{DEFAULT, PolicyFile};
+use super::{counted, read_policy, shortened, write_json};
+use crate::daemon::policies::DEFAULT;
 use crate::guard::shared::Shared;
 use crate::guard::steps::InForce;
 use crate::guard::{DecisionId, ENGINE, Finding, Ruling};
@@ -101,7 +101,7 @@ impl Options {
     }
 
     fn trial(&self, path: &Path) -> anyhow::Result<Trial> {
-        let policy = PolicyFile::read(path)?.policy.into();
+        let policy = read_policy(path)?.policy.into();
         Ok(Trial {
             in_force: InForce { name: DEFAULT.into(), entry: 0, policy },
             of: self.of.clone(),
@@ -170,5 +170,34 @@ impl Totals {
         };
         let erased = if erased > 0 { format!(" Skipped {erased} erased.") } else { String::new() };
         format!("Replayed {}: {result}.{erased}", counted(rulings, "ruling"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::guard::Proposal;
+    use crate::guard::event::Judgement;
+    use crate::guard::replay::Judged;
+
+    #[test]
+    fn a_difference_is_put_down_to_age_only_if_another_engine_ruled() {
+        for (engine, verdict, want) in [
+            (ENGINE, Verdict::Allow, json!(null)),
+            (ENGINE - 1, Verdict::Allow, json!(null)),
+            (ENGINE - 1, Verdict::Deny, json!("engine")),
+            (ENGINE, Verdict::Deny, json!("damage")),
+        ] {
+            let ruling = json!({"verdict": "allow", "effect": "write"});
+            let recorded = json!({"at": "2025-01-01T00:00:00Z", "engine": engine, "policy": 2, "ruling": ruling});
+            let judgement: &Judgement = &serde_json::from_value(recorded).unwrap();
+            let judged =
+                &Judged { decision: DecisionId(3), proposal: &Proposal::default(), judgement, was_waiting: false };
+            let fresh = Ruling { verdict, ..judgement.ruling.clone() };
+            let found = difference(&Pair { session: "s", judged, fresh: Some(&fresh) }, false);
+            assert_eq!(json!(found.map(|difference| difference.cause)), want);
+        }
     }
 }

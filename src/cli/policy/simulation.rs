@@ -1,5 +1,6 @@
 //! Plays a recorded conversation through the daemon's own steps. The recording goes on whatever is ruled.
 
+use std::collections::BTreeSet;
 use std::convert::Infallible;
 use std::path::Path;
 use std::sync::Arc;
@@ -9,6 +10,7 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 
+use super::read_policy;
 use super::recording::Recording;
 use crate::conversation::{Block, BlockId, Call, Conversation, Form, read_messages};
 use crate::daemon::own_paths;
@@ -38,6 +40,8 @@ pub struct Simulation {
     shared: Shared,
     /// Of the last event. Few recordings say when things happened, so time stands still.
     stamp: Stamp,
+    /// The roles and kinds of content that had no known author.
+    pub unattributed: BTreeSet<String>,
 }
 
 /// The state of one conversation.
@@ -51,14 +55,20 @@ impl Simulation {
     /// With no `policy`, the installed default.
     pub fn new(policy: Option<&Path>, tools: Option<Vec<Definition>>) -> anyhow::Result<Self> {
         let (home, intake) = (Home::locate()?, Intake::new(random_key()?));
-        let path = policy.map(std::path::absolute).transpose()?.or(Some(home.policy()).filter(|path| is_present(path)));
-        let file = path.as_ref().map(|path| PolicyFile::read(path)?.masked(path, &intake)).transpose()?;
+        let installed = Some(home.policy()).filter(|path| is_present(path));
+        let path = policy.map(std::path::absolute).transpose()?.or(installed);
+        let file = match &path {
+            Some(path) if policy.is_some() => read_policy(path)?.masked(path, &intake)?,
+            Some(path) => PolicyFile::read(path)?.masked(path, &intake)?,
+            None => PolicyFile::default(),
+        };
         Ok(Self {
-            in_force: InForce { name: DEFAULT.into(), entry: 0, policy: file.unwrap_or_default().policy.into() },
+            in_force: InForce { name: DEFAULT.into(), entry: 0, policy: file.policy.into() },
             tools: tools.map(|definitions| toolset(&intake, definitions)),
             own_paths: own_paths(&home, path.into_iter().collect()),
             intake,
             shared: Shared::default(),
+            unattributed: BTreeSet::new(),
             stamp: Stamp { entry: 0, time: Timestamp::now() },
         })
     }
@@ -98,7 +108,12 @@ impl Simulation {
                     pairing.push(Block::User(String::new()));
                     unsent.push(Block::User(text));
                 }
-                (other, _) => unsent.push(other),
+                (other, _) => {
+                    if let Block::Untrusted { source, .. } = &other {
+                        self.unattributed.insert(source.clone());
+                    }
+                    unsent.push(other);
+                }
             }
         }
         let records = decisions.into_iter().filter_map(|decision| play.session.call(decision));

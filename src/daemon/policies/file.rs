@@ -56,6 +56,10 @@ impl PolicyFile {
     }
 }
 
+pub fn is_blank(source: &str) -> bool {
+    source.trim_start_matches('\u{feff}').trim().is_empty()
+}
+
 pub fn is_valid_name(name: &str) -> bool {
     name.starts_with(char::is_alphanumeric) && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c))
 }

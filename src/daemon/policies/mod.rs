@@ -12,7 +12,9 @@ use std::sync::Arc;
 use anyhow::{bail, ensure};
 use parking_lot::RwLock;
 
-pub use self::file::{DEFAULT, PolicyFile, installed_path, is_present, is_valid_name, named_files, removed_path};
+pub use self::file::{
+    DEFAULT, PolicyFile, installed_path, is_blank, is_present, is_valid_name, named_files, removed_path,
+};
 pub(super) use self::watch::watch;
 use super::Options;
 use super::books::Books;
@@ -185,7 +187,7 @@ fn reload(
     if slot.origin() == Some(&origin) {
         return Ok(slot.loaded.clone());
     }
-    let is_emptied = slot.has_rules() && source.trim_start_matches('\u{feff}').trim().is_empty();
+    let is_emptied = slot.has_rules() && is_blank(&source);
     ensure!(!is_emptied, "{shown} is empty; for the built-in protection alone, leave a comment in it");
     let file = PolicyFile::parse(path, source)?.masked(path, &books.intake)?;
     let folders = choice::folders(&file.policy);

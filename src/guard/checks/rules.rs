@@ -8,15 +8,17 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::conversation::BlockId;
+use crate::guard::intake::placeholder_spans;
 use crate::guard::{Context, Finding, Session};
 use crate::policy::expression::{Arguments, History, Subject, includes};
 use crate::policy::{Breach, Rule, ToolPattern};
 
 pub fn check(cx: &Context) -> Vec<Finding> {
     let history = &Past { session: cx.session, now: cx.now };
-    let subject =
-        Subject { tool: &cx.call.name, args: &cx.call.arguments, facts: &cx.proposal.facts, now: cx.now, history };
-    cx.tool_policy.rules.iter().filter_map(|rule| Some(finding(rule, rule.breach(&subject)?, subject.args))).collect()
+    let is_masked = |text: &str| placeholder_spans(text).any(|span| span.of(text) == text);
+    let (args, facts) = (&cx.call.arguments, &cx.proposal.facts);
+    let subject = Subject { tool: &cx.call.name, args, facts, now: cx.now, history, is_masked };
+    cx.tool_policy.rules.iter().filter_map(|rule| Some(finding(rule, rule.breach(&subject)?, args))).collect()
 }
 
 fn finding(rule: &Rule, breach: Breach, arguments: &Arguments) -> Finding {

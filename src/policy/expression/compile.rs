@@ -161,6 +161,7 @@ impl Compiler {
             reads.keys.insert(key.to_owned());
             return Ok(Expr::Call(call));
         }
+        self.note_comparison(&call);
         call.args.iter_mut().try_for_each(|argument| self.visit(argument))?;
         let asked = QUESTIONS.iter().find(|(function, ..)| *function == name && call.target.is_none());
         if let Some((_, question, usage)) = asked {
@@ -179,6 +180,19 @@ impl Compiler {
             call.func_name = (*exact).to_owned();
         }
         Ok(Expr::Call(call))
+    }
+
+    fn note_comparison(&mut self, call: &CallExpr) {
+        let operands = || call.target.as_deref().into_iter().chain(&call.args);
+        if operands().filter_map(texts).any(|literals| !literals.concat().is_empty()) {
+            for operand in operands() {
+                if let Expr::Select(select) = &operand.expr
+                    && matches!(&select.operand.expr, Expr::Ident(name) if name == "args" && !select.test)
+                {
+                    self.expression.compared.insert(select.field.clone());
+                }
+            }
+        }
     }
 
     fn query(&mut self, question: Question, arguments: Vec<IdedExpr>) -> Result<Expr, String> {

@@ -42,6 +42,8 @@ pub struct Subject<'a> {
     pub facts: &'a Map<String, Value>,
     pub now: Timestamp,
     pub history: &'a dyn History,
+    /// Whether a text is the placeholder of a secret.
+    pub is_masked: fn(&str) -> bool,
 }
 
 /// Why an expression does not compile.
@@ -65,6 +67,8 @@ pub struct Expression {
     tree: IdedExpr,
     args: Reads,
     facts: Reads,
+    /// The arguments that it holds against a literal text.
+    compared: BTreeSet<String>,
     reads_tool: bool,
     reads_now: bool,
     queries: Vec<Query>,
@@ -83,6 +87,12 @@ impl Expression {
 
     /// An error is the cause, as a phrase.
     pub fn holds(&self, subject: &Subject) -> Result<bool, String> {
+        // A placeholder differs from every literal, which would pass for an answer about the secret itself.
+        let is_hidden = |text: &str| (subject.is_masked)(text) && !self.source.contains(text);
+        let holds_secret = |name: &&String| subject.args.get(*name).and_then(Value::as_str).is_some_and(is_hidden);
+        if let Some(name) = self.compared.iter().find(holds_secret) {
+            return Err(format!("the argument `{name}` is a secret, whose text rules do not see"));
+        }
         let mut context = cel::Context::with_env(library::environment());
         for (name, reads, fields) in [("args", &self.args, subject.args), ("facts", &self.facts, subject.facts)] {
             if reads.whole {

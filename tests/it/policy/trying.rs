@@ -102,6 +102,7 @@ fn dry_run_reads_conversations_however_they_are_saved() {
     for (saved, cause) in [
         (format!("{}\n{{\"role\": ", lines[0]), "line 2"),
         (r#"{"messages": [{"text": "hi"}]}"#.to_owned(), "conversation 1: message 0"),
+        (r#"{"role": "ASSISTANT", "content": "Hi"}"#.to_owned(), "no tool calls in it: ASSISTANT"),
         (String::new(), "found no tool call"),
     ] {
         let said = home.fails(&["dry-run", &files.save("saved", saved)]);
@@ -134,4 +135,24 @@ fn replay_covers_approvals_and_counts_what_was_erased() {
     daemon.operator().request("prune", json!({"session": "gone"}));
     let said = daemon.ok(&["replay"]);
     assert!(said.contains("3 rulings") && said.contains("1 erased"), "{said}");
+}
+
+#[test]
+fn replay_names_a_damaged_entry_and_can_keep_to_one_named_policy() {
+    let (mut daemon, files) = (Daemon::with_policy(&limit(100)), Files::new());
+    let strict = files.save("strict.toml", limit(1));
+    daemon.ok(&["policy", "install", &strict]);
+    daemon.agent().request("open", json!({"session": "strict", "policy": "strict"}));
+    let [ruling, _] = ["plain", "strict"].map(|session| pay(&mut daemon.agent(), session, 77));
+    daemon.stop();
+    assert!(daemon.fails(&["replay", "--policy", &strict]).contains("allow -> deny"));
+    assert!(daemon.ok(&["replay", "--policy", &strict, "--of", "strict"]).contains("1 ruling:"));
+
+    let segments = std::fs::read_dir(daemon.home().join("ledger")).unwrap().map(|file| file.unwrap().path());
+    for path in segments.filter(|path| path.extension().is_some_and(|it| it == "jsonl")) {
+        std::fs::write(&path, std::fs::read_to_string(&path).unwrap().replacen(r#""amount":77"#, r#""amount":78"#, 1))
+            .unwrap();
+    }
+    let said = daemon.fails(&["replay"]);
+    assert!(said.contains(&format!("entry {}", &id(&ruling)[2..])), "{said}");
 }
