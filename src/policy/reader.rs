@@ -28,7 +28,8 @@ impl<'a> Document<'a> {
             let span = error.span().unwrap_or_default();
             // What a word processor or a web page puts in looks right, so the parser's message would puzzle.
             let is_odd = |letter: &char| !letter.is_ascii() && !letter.is_alphanumeric();
-            let cause = match source.get(span.clone()).unwrap_or_default().chars().find(is_odd) {
+            let blamed = source.get(span.start..source.ceil_char_boundary(span.end + 1)).unwrap_or_default();
+            let cause = match blamed.chars().find(is_odd) {
                 Some(odd) => {
                     format!("it holds U+{:04X}; retype it with plain spaces and straight quotes", u32::from(odd))
                 }

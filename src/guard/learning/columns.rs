@@ -38,11 +38,18 @@ pub struct Column {
     pub name: String,
     /// Value number 1 comes first. `None` once there were too many: an identifier, an amount or a time.
     values: Option<Vec<Known>>,
+    /// Whether any value has come twice.
+    repeats: bool,
 }
 
 impl Column {
     pub fn is_open_ended(&self) -> bool {
         self.values.is_none()
+    }
+
+    /// Whether it tells calls apart, as an identifier or a time does.
+    pub fn is_unique(&self) -> bool {
+        self.is_open_ended() || !self.repeats
     }
 
     fn known(&self, value: u8) -> Option<&Known> {
@@ -68,6 +75,7 @@ impl Column {
         let mut number = self.number_of(facts);
         self.values.take_if(|values| number == NEW && values.len() == MOST_VALUES);
         let (Some(values), Some(value)) = (&mut self.values, facts.get(&self.name)) else { return ABSENT };
+        self.repeats |= number != NEW;
         if number == NEW {
             values.push(Known { digest: digest([value]), ..Known::default() });
             number = values.len() as u8;
@@ -102,7 +110,7 @@ impl Columns {
     pub fn enter(&mut self, facts: &Facts, succeeded: bool) -> Row {
         for (name, _) in facts.iter() {
             if self.len() < MOST_COLUMNS && self.iter().all(|column| column.name != name) {
-                self.0.push(Column { name: name.to_owned(), values: Some(Vec::new()) });
+                self.0.push(Column { name: name.to_owned(), values: Some(Vec::new()), repeats: false });
             }
         }
         Row(self.0.iter_mut().map(|column| column.enter(facts, succeeded)).collect())

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
-use super::columns::{ABSENT, Columns, Row};
-use super::rule::{Conditions, Refusal};
+use super::columns::{ABSENT, Column, Columns, Row};
+use super::rule::{Conditions, Refusal, meets};
 
 /// How likely it may be that chance alone gave some candidate its evidence.
 const TOLERATED_CHANCE: f64 = 0.02;
@@ -13,6 +13,8 @@ const TOLERATED_CHANCE: f64 = 0.02;
 const FEWEST_REFUSALS: [usize; 3] = [3, 4, 5];
 /// The fewest for one more value of a fact that already explains the whole error.
 const FEWEST_OF_A_VALUE: usize = 2;
+/// The fewest for a rule on all facts but the unique ones.
+const FEWEST_ALIKE: usize = 5;
 /// Conjunctions are built from this many facts, the most telling first.
 const MOST_COMBINED: usize = 24;
 
@@ -50,7 +52,7 @@ impl Search<'_> {
         let telling: Vec<_> = (0..self.columns.len()).filter(|&c| self.row.at(c) != ABSENT && differs(c)).collect();
         match self.whole(&telling) {
             Some((column, values)) => Some(Explanation::Whole { column, values }).filter(|_| self.is_ready(column)),
-            None => self.part(&telling).map(Explanation::Part),
+            None => self.part(&telling).or_else(|| self.all_but_unique()).map(Explanation::Part),
         }
     }
 
@@ -122,6 +124,17 @@ impl Search<'_> {
         }
         let (_, chosen) = best?;
         Some(columns_in(chosen).map(|column| (column, self.row.at(column))).collect())
+    }
+
+    /// With too few successes to tell which fact matters, all of them count, except those that never repeat.
+    fn all_but_unique(&self) -> Option<Conditions> {
+        let given = (0..self.columns.len()).map(|column| (column, self.row.at(column)));
+        let conditions: Vec<_> = given.filter(|&(c, value)| value != ABSENT && !self.columns[c].is_unique()).collect();
+        let alike = self.refusals.iter().filter(|refusal| meets(&refusal.row, &conditions));
+        let remembers_all = self.successes.len() < MOST_ROWS;
+        let clean = remembers_all && !self.successes.iter().any(|success| meets(&success.row, &conditions));
+        let has_unique = self.columns.iter().any(Column::is_unique);
+        (has_unique && clean && !conditions.is_empty() && alike.count() >= FEWEST_ALIKE).then_some(conditions)
     }
 
     /// How likely `picked` calls, drawn from these refusals and all successes, are refusals every one.

@@ -83,6 +83,18 @@ fn one_call_an_hour_retests_a_rule_and_a_success_ends_it() {
     assert_eq!(desk.predict(&facts), None);
 }
 
+#[test]
+fn a_unique_fact_is_ignored_once_refusals_show_that_it_does_not_matter() {
+    let mut desk = Desk::default();
+    let facts = |status, request| json!({"status": status, "channel": "chat", "request": request});
+    for request in 0..5 {
+        assert_eq!(desk.predict(&facts("delivered", request)), None);
+        desk.observe(&facts("delivered", request), Outcome::Refused, "too late");
+    }
+    assert_eq!(desk.condition(&facts("delivered", 5)).unwrap(), "channel = chat and status = delivered");
+    assert_eq!((desk.predict(&facts("pending", 6)), desk.learner.rules().len()), (None, 1));
+}
+
 /// A random call to a made-up lending library, and its error.
 fn loan(random: &mut fastrand::Rng) -> (Value, Option<String>) {
     let card = ["valid", "valid", "valid", "valid", "expired", "lost"][random.usize(..6)];
