@@ -18,10 +18,9 @@ const QUIET: Duration = Duration::from_millis(100);
 /// How often files are read while a folder cannot be watched, or a file has a problem that may pass unannounced.
 const POLL: Duration = Duration::from_secs(2);
 
-pub async fn watch(daemon: Arc<Daemon>) {
+/// The watching starts at once, before anyone can connect; the future does the reloading.
+pub fn watch(daemon: Arc<Daemon>) -> impl Future<Output = ()> {
     let (sender, events) = unbounded_channel();
-    // Without a watcher the channel would close, and waiting on it would spin.
-    let _kept_open = sender.clone();
     let forward = move |event: notify::Result<Event>| _ = sender.send(event.ok());
     let mut saves = Saves {
         watcher: notify::recommended_watcher(forward).ok(),
@@ -29,8 +28,12 @@ pub async fn watch(daemon: Arc<Daemon>) {
         files: BTreeSet::new(),
         open: BTreeSet::new(),
     };
-    // The first pass catches what was saved between the start and the first watch.
     saves.follow(&daemon.policies);
+    reload_on(saves, daemon)
+}
+
+async fn reload_on(mut saves: Saves, daemon: Arc<Daemon>) {
+    // The first pass catches what was saved between the start and the first watch.
     saves.wait(Some(QUIET)).await;
     loop {
         let (before, open, shared) = (daemon.policies.status(), saves.open.clone(), daemon.clone());
@@ -74,6 +77,9 @@ impl Saves {
 
     /// Until a save has come to rest, or for at most `patience` if none begins.
     async fn wait(&mut self, patience: Option<Duration>) {
+        if self.watcher.is_none() {
+            return tokio::time::sleep(POLL).await;
+        }
         let mut deadline = patience.map(|patience| Instant::now() + patience);
         loop {
             let event = match deadline {
