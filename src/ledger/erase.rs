@@ -53,10 +53,10 @@ pub(super) struct Listed {
 impl Ledger {
     /// Erases what the entry `erasure` lists. It can be run again after any failure, but not twice at a time.
     pub fn erase(&self, erasure: Entry) -> Result<(), LedgerError> {
+        self.leave_behind(erasure)?;
         let mut reader = self.reader();
         let missing = || Break::new(erasure, Fault::Removed, "it is not in the ledger");
         let Listed { entries } = reader.get(erasure)?.ok_or_else(missing)?.own_body()?;
-        self.leave_behind(erasure)?;
         let segments = self.segments.read().clone();
         // Newest first: a reader beside this never sees a session's later entries without its earlier ones.
         for pair in segments.windows(2).rev() {

@@ -28,7 +28,7 @@ pub(super) const MAX_LINE_BYTES: usize = 256 << 20;
 const MAX_DEPTH: usize = 120;
 
 /// A SHA-256, held as its text: unpadded base64url.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Hash([u8; HASH_CHARS]);
 

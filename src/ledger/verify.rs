@@ -1,10 +1,11 @@
 //! Checks a whole ledger, a little at a time. It only reads, so the folder may be live or a copy.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::begin::{EarlierChain, Start};
 use super::erase::{Listed, Runs};
-use super::{Break, Checkpoint, Entry, Fault, LedgerError, Line, PublicKey, Walk, kind};
+use super::{Break, Checkpoint, Entry, Fault, Hash, LedgerError, Line, PublicKey, Walk, kind};
 
 const STEP_BYTES: u64 = 2 << 20;
 
@@ -40,7 +41,10 @@ pub struct Verifier {
 struct Audit {
     progress: Progress,
     key: Option<PublicKey>,
-    kept: Option<Checkpoint>,
+    /// The kept checkpoints that are still ahead.
+    kept: BTreeSet<(Entry, Hash)>,
+    /// The first entry that no kept checkpoint has vouched for.
+    unvouched: Entry,
     /// The first entry that no signature covers.
     unsigned: Entry,
     /// Erased entries that no signed erasure has listed yet.
@@ -59,9 +63,9 @@ impl Verifier {
         self
     }
 
-    /// Requires the chain to pass through a checkpoint that was kept elsewhere.
-    pub fn expecting(mut self, kept: Option<Checkpoint>) -> Self {
-        self.audit.kept = kept;
+    /// Requires the chain to pass through checkpoints that were kept elsewhere.
+    pub fn expecting(mut self, kept: &[Checkpoint]) -> Self {
+        self.audit.kept = kept.iter().map(|checkpoint| (checkpoint.entry, checkpoint.hash)).collect();
         self
     }
 
@@ -111,10 +115,14 @@ impl Audit {
             }
             _ => {}
         }
-        if self.kept.as_ref().is_some_and(|kept| kept.entry == line.entry && kept.hash != line.hash) {
+        let vouched = self.kept.remove(&(line.entry, line.hash));
+        if self.kept.first().is_some_and(|(kept, _)| *kept == line.entry) {
             // Whoever did this may have had the key, so the chain's own checkpoints narrow nothing down.
             let detail = format!("entry {} is not the one that the kept checkpoint signs", line.entry);
-            return Err(Break::new(line.entry - self.progress.entries, Fault::Rewritten, detail));
+            return Err(Break::new(self.unvouched, Fault::Rewritten, detail));
+        }
+        if vouched {
+            self.unvouched = line.entry + 1;
         }
         self.progress.entries += 1;
         Ok(())
@@ -125,11 +133,11 @@ impl Audit {
         if *self.key.get_or_insert(start.key) != start.key {
             return Err(Break::new(line.entry, Fault::Rewritten, "the chain is signed with another key"));
         }
-        if let Some(kept) = self.kept.as_ref().filter(|kept| kept.entry < line.entry) {
+        if let Some((kept, _)) = self.kept.first().filter(|(kept, _)| *kept < line.entry) {
             let detail = format!("the kept checkpoint signs it, but this chain starts at entry {}", line.entry);
-            return Err(Break::new(kept.entry, Fault::Removed, detail));
+            return Err(Break::new(*kept, Fault::Removed, detail));
         }
-        (self.unsigned, self.progress.follows) = (line.entry, start.follows);
+        (self.unsigned, self.unvouched, self.progress.follows) = (line.entry, line.entry, start.follows);
         Ok(())
     }
 
@@ -153,8 +161,8 @@ impl Audit {
         if let Some(entry) = self.unexplained.iter().next() {
             return Err(Break::new(entry, Fault::Edited, "its body is gone, and no signed erasure lists it"));
         }
-        if let Some(kept) = self.kept.as_ref().filter(|kept| kept.entry > *head) {
-            let detail = format!("the ledger ends before it, but the kept checkpoint signs entry {}", kept.entry);
+        if let Some((kept, _)) = self.kept.last() {
+            let detail = format!("the ledger ends before it, but the kept checkpoint signs entry {kept}");
             return Err(Break::new(head + 1, Fault::Removed, detail));
         }
         match (entries, checkpoint) {

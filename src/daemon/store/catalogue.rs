@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::collections::hash_map::Entry::{Occupied, Vacant};
+use std::path::Path;
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
@@ -15,6 +16,7 @@ use super::page::{Brief, PAGE_ENTRIES, Totals};
 use super::tally::Tally;
 use crate::guard::Stamp;
 use crate::guard::event::Entry;
+use crate::guard::shared::Shared;
 use crate::ledger::Hash;
 use crate::policy::Verdict;
 
@@ -63,7 +65,7 @@ pub(super) struct Header {
 }
 
 pub(super) struct Catalogue {
-    pub index: Index,
+    index: Index,
     pub header: Header,
 }
 
@@ -76,6 +78,10 @@ struct Touched {
 }
 
 impl Catalogue {
+    pub fn empty(folder: &Path) -> Self {
+        Self { index: Index::empty(folder), header: Header::default() }
+    }
+
     /// Opens what was saved, and gives its sessions.
     pub fn load(&mut self) -> Result<Vec<SessionKey>, StoreError> {
         self.index.open()?;
@@ -229,8 +235,8 @@ impl Catalogue {
         }
     }
 
-    pub fn snapshot(&self) -> Result<Option<(Entry, Vec<u8>)>, StoreError> {
-        Ok(self.header.snapshot_through.zip(self.index.bytes(&[SNAPSHOT])?))
+    pub fn snapshot(&self) -> Result<Option<(Entry, Shared)>, StoreError> {
+        Ok(self.header.snapshot_through.zip(self.index.get(&[SNAPSHOT])?))
     }
 
     pub fn briefs(&self, page: u64) -> Result<Vec<Brief>, StoreError> {

@@ -81,7 +81,7 @@ impl Index {
         }
     }
 
-    pub fn bytes(&self, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
+    fn bytes(&self, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
         match (self.unsaved.get(key), &self.saved) {
             (Some(value), _) => Ok(value.clone()),
             (None, Some(saved)) => Ok(guarded(|| saved.get(key))?.map(|value| value.to_vec())),

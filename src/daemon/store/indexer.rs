@@ -9,7 +9,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard, RwLock};
 
 use super::StoreError;
 use super::catalogue::{Catalogue, Header};
-use super::index::{Index, damaged};
+use super::index::damaged;
 use super::note::{Note, SessionKey};
 use crate::guard::Stamp;
 use crate::guard::event::Entry;
@@ -84,7 +84,7 @@ impl Inbox<'_> {
 
 impl Indexer {
     pub fn open(folder: &Path, ledger: Arc<Ledger>) -> Result<Self, StoreError> {
-        let mut catalogue = Catalogue { index: Index::empty(folder), header: Header::default() };
+        let mut catalogue = Catalogue::empty(folder);
         let loaded = catalogue.load().and_then(|sessions| match catalogue.header.through {
             Some((entry, hash)) if ledger.reader().get(entry)?.is_none_or(|line| line.hash != hash) => {
                 Err(damaged(format!("it was made from another entry {entry} than the ledger has")))

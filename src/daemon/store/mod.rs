@@ -5,12 +5,15 @@ mod erasure;
 mod history;
 mod index;
 mod indexer;
+mod new_chain;
 mod note;
 mod page;
 pub mod row;
 mod sessions;
 mod stored;
 mod tally;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 use std::thread::JoinHandle;
@@ -20,8 +23,8 @@ use parking_lot::Mutex;
 
 pub use erasure::Erasure;
 use indexer::Indexer;
+pub use new_chain::start_new_chain;
 use note::Note;
-use stored::Stored;
 
 use crate::guard::event::Entry;
 use crate::guard::shared::Shared;
@@ -127,16 +130,12 @@ impl Store {
 
     /// The shared state at the head of the ledger.
     pub fn restore_shared(&self) -> Result<Shared, StoreError> {
-        let snapshot = self.indexer.ask(|catalogue| catalogue.snapshot())?;
-        let readable = snapshot.and_then(|(through, json)| Some((through, serde_json::from_slice(&json).ok()?)));
-        let (through, mut shared): (Entry, Shared) = readable.unwrap_or_default();
+        let (through, mut shared) = self.indexer.ask(|catalogue| catalogue.snapshot())?.unwrap_or_default();
         let mut walk = Walk::near(self.ledger.folder(), through)?;
         let unseen = |line: &crate::ledger::Line| if line.entry > through { stored::read(line) } else { Ok(None) };
         while let Some(read) = walk.next(unseen)? {
-            match read? {
-                Some((stamp, Stored::Event(event))) => shared.apply(stamp, &event),
-                Some((_, Stored::Erasure(carried))) => shared = *carried,
-                None => {}
+            if let Some((stamp, stored)) = read? {
+                stored.apply_to(&mut shared, stamp);
             }
         }
         Ok(shared)

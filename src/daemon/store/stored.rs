@@ -15,6 +15,15 @@ pub(super) enum Stored {
     Erasure(Box<Shared>),
 }
 
+impl Stored {
+    pub fn apply_to(self, shared: &mut Shared, stamp: Stamp) {
+        match self {
+            Self::Event(event) => shared.apply(stamp, &event),
+            Self::Erasure(carried) => *shared = *carried,
+        }
+    }
+}
+
 /// `None` for an erased entry, and for those that only the ledger itself needs.
 pub(super) fn read(line: &Line) -> Result<Option<(Stamp, Stored)>, StoreError> {
     let unreadable = |cause| StoreError::Unreadable { entry: line.entry, cause };

@@ -1,0 +1,50 @@
+use super::*;
+use crate::harness::{checks, eventually, id};
+
+fn is_on_disk(daemon: &Daemon, text: &str) -> bool {
+    files(daemon.home()).iter().any(|file| String::from_utf8_lossy(&fs::read(file).unwrap()).contains(text))
+}
+
+#[test]
+fn a_pruned_session_leaves_no_text_and_allows_nothing_new() {
+    let mut daemon = busy_daemon();
+    daemon.restart();
+    let waiting = pay(&mut daemon.agent(), "north", "N-1");
+    assert!(is_on_disk(&daemon, "Words of north"));
+    let pruned = daemon.json(&["prune", "--session", "north"]).remove(0);
+    assert_eq!(pruned["sessions"], 1);
+    assert!(!is_on_disk(&daemon, "north") && !is_on_disk(&daemon, "N-1") && is_on_disk(&daemon, "Words of south"));
+    assert_eq!(daemon.json(&["verify"])[0]["erased"], pruned["entries"]);
+    assert!(daemon.ok(&["replay"]).contains("3 erased"));
+    assert!(daemon.json(&["history"]).iter().all(|row| row["session"] == "south"));
+    assert!(daemon.json(&["pending"]).is_empty());
+    daemon.fails(&["approve", id(&waiting)]);
+
+    for round in 0..3 {
+        let mut agent = daemon.agent();
+        assert_eq!(checks(&pay(&mut agent, &format!("new-{round}"), "N-1")), ["once"]);
+        assert_eq!(agent.propose("north", "tidy", json!({}))["verdict"], "deny");
+        assert_eq!(agent.propose("south", "tidy", json!({"round": round}))["verdict"], "allow");
+        daemon.kill();
+        if round == 1 {
+            fs::remove_dir_all(daemon.home().join("index")).unwrap();
+        }
+        daemon.restart();
+    }
+    daemon.ok(&["replay"]);
+}
+
+#[test]
+fn only_sessions_idle_for_that_long_are_pruned() {
+    let daemon = busy_daemon();
+    assert_eq!(daemon.ok(&["prune", "--idle", "1h"]), "Erased 0 entries of 0 sessions.\n");
+    assert!(daemon.fails(&["prune", "--session", "west"]).contains("west"));
+    assert!(daemon.fails(&["prune"]).contains("--idle"));
+    assert!(is_on_disk(&daemon, "Words of north"));
+    eventually("both to be idle", || {
+        daemon.ok(&["prune", "--idle", "1s"]);
+        daemon.json(&["sessions"]).is_empty().then_some(())
+    });
+    assert!(!is_on_disk(&daemon, "Words of"));
+    daemon.ok(&["verify"]);
+}
