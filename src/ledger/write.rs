@@ -76,6 +76,11 @@ impl Ledger {
         Ok(checkpoint)
     }
 
+    /// The entry that this chain starts with.
+    pub fn first(&self) -> Entry {
+        self.segments.read().first().copied().unwrap_or(1)
+    }
+
     pub fn head(&self) -> (Entry, Hash) {
         let tip = self.tip.lock();
         (tip.head, tip.hash)

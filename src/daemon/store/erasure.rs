@@ -77,6 +77,10 @@ impl Store {
 
     /// Finishes every erasure that is recorded, also one that a crash or a full disk has cut short.
     pub(super) fn resume_erasures(&self) -> Result<(), StoreError> {
+        self.purge().map_err(|cause| StoreError::Unfinished(cause.into()))
+    }
+
+    fn purge(&self) -> Result<(), StoreError> {
         let _one_at_a_time = self.erasing.lock();
         let unfinished = self.indexer.ask(|catalogue| Ok(catalogue.header.erasing.clone()))?;
         if unfinished.is_empty() {

@@ -1,6 +1,7 @@
 //! Questions about past decisions. The catalogue picks them, and the ledger gives their text.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use jiff::Timestamp;
 use serde_json::Value;
@@ -35,8 +36,9 @@ impl Store {
         let among = filter.session.as_deref().map(|session| self.entries_of(session)).transpose()?;
         let before = request.before.map_or(Entry::MAX, |decision| decision.0);
         let wanted = if text.is_some() { MAX_ROWS } else { limit };
-        let (briefs, mut next) =
-            self.indexer.ask(|catalogue| pick(catalogue, filter, among.as_deref(), before, wanted))?;
+        let (briefs, mut next) = self
+            .indexer
+            .ask(|catalogue| pick(catalogue, filter, among.as_deref(), self.ledger.first()..before, wanted))?;
         let (mut reader, mut rows) = (self.ledger.reader(), Vec::new());
         // Reading is quickest forwards, and a search should stop when it has enough: so, forwards within each stretch.
         for stretch in briefs.chunks(limit.max(256)) {
@@ -88,7 +90,7 @@ impl Store {
                     totals.checks.into_iter().for_each(|(check, more)| checks.entry(check).or_default().add(more));
                 }
             };
-            for page in 0..=catalogue.through() / PAGE_ENTRIES {
+            for page in self.ledger.first() / PAGE_ENTRIES..=catalogue.through() / PAGE_ENTRIES {
                 match catalogue.totals(page)? {
                     Some(totals) if period_of(totals.earliest) == period_of(totals.latest) => add(totals),
                     Some(_) => {
@@ -106,20 +108,20 @@ impl Store {
     }
 }
 
-/// Up to `wanted` decisions before `before`, newest first, and where to go on from if there may be more.
+/// Up to `wanted` decisions, newest first, and where to go on from if there may be more.
 fn pick(
     catalogue: &Catalogue,
     filter: &Filter,
     among: Option<&[Entry]>,
-    before: Entry,
+    within: Range<Entry>,
     wanted: usize,
 ) -> Result<(Vec<Brief>, Option<Entry>), StoreError> {
     let (mut picked, mut opened) = (Vec::<Brief>::new(), 0);
     let last_before = |end: Entry| match among {
         Some(entries) => entries[..entries.partition_point(|entry| *entry < end)].last().copied(),
-        None => end.checked_sub(1),
+        None => end.checked_sub(1).filter(|last| *last >= within.start),
     };
-    let mut end = before.min(catalogue.through() + 1);
+    let mut end = within.end.min(catalogue.through() + 1);
     while let Some(page) = last_before(end).map(|entry| entry / PAGE_ENTRIES) {
         if opened == MAX_PAGES {
             return Ok((picked, Some(end)));

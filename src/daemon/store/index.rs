@@ -16,6 +16,7 @@ use crate::ledger::private_folder;
 
 /// sled counts only part of what it holds against this.
 const CACHE_BYTES: u64 = 8 << 20;
+const COPY_PREFIX: &str = "sled-";
 
 pub(super) struct Index {
     folder: PathBuf,
@@ -42,8 +43,7 @@ impl Index {
 
     /// Takes the oldest copy: a newer one is not known to be whole until the older is gone.
     pub fn open(&mut self) -> Result<(), StoreError> {
-        let names = fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        if let Some(copy) = names.filter_map(|file| file.file_name().to_str()?.parse().ok()).min() {
+        if let Some(copy) = self.copies().into_iter().min() {
             self.copy = copy;
             self.saved = Some(self.open_copy()?);
         }
@@ -51,19 +51,25 @@ impl Index {
     }
 
     fn open_copy(&self) -> Result<sled::Db, StoreError> {
-        let path = self.folder.join(self.copy.to_string());
+        let path = self.path_of(self.copy);
         private_folder(&self.folder).and_then(|()| private_folder(&path)).map_err(damaged)?;
         guarded(|| sled::Config::new().path(path).cache_capacity(CACHE_BYTES).flush_every_ms(None).open())
     }
 
-    /// Deletes all in the folder but the copy in use.
+    fn path_of(&self, copy: u64) -> PathBuf {
+        self.folder.join(format!("{COPY_PREFIX}{copy}"))
+    }
+
+    /// The home folder can be any folder, so nothing else in here is taken for ours.
+    fn copies(&self) -> Vec<u64> {
+        let files = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        files.filter_map(|file| file.file_name().to_str()?.strip_prefix(COPY_PREFIX)?.parse().ok()).collect()
+    }
+
+    /// Deletes every copy but the one in use.
     fn delete_others(&self) -> std::io::Result<()> {
-        let kept = self.saved.as_ref().map(|_| self.folder.join(self.copy.to_string()));
-        let paths = fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|file| file.path());
-        for path in paths.filter(|path| Some(path) != kept.as_ref()).collect::<Vec<_>>() {
-            if path.is_dir() { fs::remove_dir_all(path)? } else { fs::remove_file(path)? }
-        }
-        Ok(())
+        let mut others = self.copies().into_iter().filter(|copy| self.saved.is_none() || *copy != self.copy);
+        others.try_for_each(|copy| fs::remove_dir_all(self.path_of(copy)))
     }
 
     /// Forgets everything, on disk too.

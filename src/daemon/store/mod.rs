@@ -42,6 +42,8 @@ pub enum StoreError {
     Erased(Entry),
     #[error("the index failed, also after a rebuild ({0}); stop the daemon and delete the index folder")]
     Index(String),
+    #[error("an erasure is recorded, but its text is still on disk: {0}. The next start of the daemon tries again")]
+    Unfinished(Box<StoreError>),
     #[error("a thread could not be started: {0}")]
     Thread(std::io::Error),
 }

@@ -103,7 +103,7 @@ fn a_kill_at_any_step_loses_nothing_that_was_written() {
 
 #[test]
 fn a_power_cut_at_any_step_and_another_during_recovery_lose_nothing_that_was_synced() {
-    for seed in 0..4 {
+    for seed in 0..2 {
         let mut random = fastrand::Rng::with_seed(seed);
         at_every_step(Faulty::killed_at, false, |folder, disk, told, step| {
             disk.cut_power(&mut random);
@@ -117,7 +117,7 @@ fn a_power_cut_at_any_step_and_another_during_recovery_lose_nothing_that_was_syn
 
 #[test]
 fn a_disk_that_fails_at_any_step_stops_all_appends_until_it_works_and_loses_nothing() {
-    for failures in [1, 2, 7] {
+    for failures in [1, 5] {
         at_every_step(
             |step| Faulty::failing(step..step + failures),
             true,

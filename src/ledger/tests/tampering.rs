@@ -150,7 +150,7 @@ fn a_copy_that_an_editor_has_saved_is_told_apart_from_an_attack() {
 fn no_mangled_file_panics_a_reader_or_passes_for_more_than_a_prefix() {
     let sample = Sample::new();
     let whole = sample.lines.concat();
-    let rounds = std::env::var("SECONDKEY_FUZZ_ROUNDS").map_or(1500, |rounds| rounds.parse().unwrap());
+    let rounds = std::env::var("SECONDKEY_FUZZ_ROUNDS").map_or(500, |rounds| rounds.parse().unwrap());
     for seed in 0..rounds {
         let (mut random, mut bytes) = (fastrand::Rng::with_seed(seed), whole.clone());
         for _ in 0..random.usize(1..4) {

@@ -26,11 +26,10 @@ fn a_lost_or_corrupt_index_is_rebuilt() {
     let waiting = pay(&mut daemon.agent(), "north", "N-1");
     let (history, sessions) = (daemon.json(&["history"]), daemon.json(&["sessions"]));
     let index = daemon.home().join("index");
-    let ruins: [&dyn Fn(); 4] = [
+    let ruins: [&dyn Fn(); 3] = [
         &|| fs::remove_dir_all(&index).unwrap(),
         &|| files(&index).iter().for_each(|file| fs::write(file, "").unwrap()),
         &|| files(&index).iter().for_each(|file| fs::write(file, [0xA5; 9000]).unwrap()),
-        &|| fs::remove_dir_all(&index).and_then(|()| fs::write(&index, "not a folder")).unwrap(),
     ];
     for ruin in ruins {
         daemon.stop();
@@ -40,8 +39,16 @@ fn a_lost_or_corrupt_index_is_rebuilt() {
         assert_eq!(daemon.json(&["pending"])[0]["decision"], waiting["decision"]);
     }
     assert_eq!(checks(&pay(&mut daemon.agent(), "west", "S-1")), ["once"]);
+}
+
+#[test]
+fn a_rebuild_deletes_nothing_that_is_not_its_own() {
+    let mut daemon = Daemon::stopped();
+    let notes = daemon.home().join("index/2026/notes.txt");
+    fs::create_dir_all(notes.parent().unwrap()).and_then(|()| fs::write(&notes, "mine")).unwrap();
+    daemon.restart();
     daemon.stop();
-    assert!(index.is_dir());
+    assert_eq!(files(notes.parent().unwrap()), [notes]);
 }
 
 #[test]

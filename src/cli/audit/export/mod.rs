@@ -80,6 +80,7 @@ pub fn run(options: Options, out: &mut impl Write) -> anyhow::Result<()> {
 
 fn each_record(options: &Options, mut write: impl FnMut(&Record) -> anyhow::Result<()>) -> anyhow::Result<()> {
     let folder = options.folder.clone().map_or_else(|| Home::locate().map(|home| home.ledger()), Ok)?;
+    anyhow::ensure!(folder.is_dir(), "there is no ledger folder at {}", folder.display());
     let since = options.since.map(|age| Timestamp::now().checked_sub(age)).transpose()?;
     let mut visit = |line: &Line| {
         let time = line.time().map_err(crate::ledger::LedgerError::from)?;
