@@ -116,6 +116,7 @@ fn delete(path: &Path, recursive: bool, places: &Places) -> Option<Reason> {
     match places.in_project(folder) {
         Some("") if !path.known => Some(reasons::UNKNOWN_TARGET),
         Some("") => takes_all.then_some(reasons::DELETE_PROJECT),
+        Some(rest) if rest.contains(".git/") && places.is_in(rest, &LISTS.startup) => Some(reasons::STARTUP),
         Some(rest) if is_all_source(rest) => Some(reasons::DELETE_PROJECT),
         Some(rest) => {
             let is_precious = places.is_in(rest, &LISTS.irreplaceable) && !rest.ends_with(".lock");

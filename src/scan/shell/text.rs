@@ -10,6 +10,8 @@ pub const SOME_NAME: &str = "…";
 /// Marks are the characters of a private-use plane, so they pass through quoting and parsing like any letter.
 const MARKS: Range<u32> = 0xF_0000..0xF_FFFE;
 
+const MAX_SPELLED_OUT: usize = 1024;
+
 pub fn mark(number: usize) -> Option<char> {
     let code = MARKS.start.checked_add(u32::try_from(number).ok()?)?;
     char::from_u32(code).filter(|_| MARKS.contains(&code))
@@ -29,9 +31,9 @@ pub fn has_marks(text: &str) -> bool {
     marks(text).next().is_some()
 }
 
-/// Whether no part of `text` stands for something unknown.
+/// Whether `text` can be the terms of a grant: short enough to read, with no part that stands for something unknown.
 pub fn is_spelled_out(text: &str) -> bool {
-    !has_marks(text) && !text.contains(SOME_NAME)
+    text.len() <= MAX_SPELLED_OUT && !has_marks(text) && !text.contains(SOME_NAME)
 }
 
 /// The stretch of a text that starts at `at`. If it is as long as `from`, it maps to it byte for byte.

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::effect::{Act, Change, Gap, Source};
 use super::paths::Path;
 use super::syntax::{self, Direction, Kind, MAX_DEPTH, Node, Redirect, Simple};
-use super::text::{SOME_NAME, Text, has_marks};
+use super::text::{SOME_NAME, Text, has_marks, is_spelled_out};
 use super::{Shell, tables};
 
 /// Programs run the values of variables whose names end like this.
@@ -168,6 +168,8 @@ impl Shell<'_> {
 
     /// Runs `follow` on another host or in a container, where it starts in `cwd`.
     pub(super) fn elsewhere(&mut self, host: &str, cwd: &str, follow: impl FnOnce(&mut Self) -> Text) -> Text {
+        // Every effect there carries the name.
+        let host = if is_spelled_out(host) { host } else { SOME_NAME };
         self.isolated(|this| {
             this.scope = Scope::new(Path::new(cwd), "~", Some(host.to_owned()));
             follow(this)

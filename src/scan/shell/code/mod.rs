@@ -207,15 +207,20 @@ impl Shell<'_> {
     }
 
     fn conclude(&mut self, program: &Program, mut seen: Seen) -> Text {
-        let is_whole_environment = |pair: &[Token]| {
-            matches!(pair, [Token::Name("os.environ" | "process.env" | "ENV.to_h"), Token::Sign(")" | "," | "}")])
+        let is_whole_environment = |tokens: &[Token]| match tokens {
+            // Handed on to a child process.
+            [Token::Name("env"), ..] => false,
+            [_, _, Token::Name("os.environ" | "process.env" | "ENV.to_h"), Token::Sign(")" | "," | "}")] => true,
+            _ => false,
         };
+        if program.tokens.windows(4).any(is_whole_environment) {
+            seen.data.append(&self.environment());
+        }
         if seen.leaves {
-            if program.tokens.windows(2).any(is_whole_environment) {
-                seen.data.append(&self.marked(Source::Environment));
-            }
-            let data = if seen.sends { self.derived(&seen.data, true) } else { seen.data.clone() };
-            self.send(&data, false);
+            // Code that reads a key and then signs in with it is not sending it away.
+            let signs_in = ["headers", "auth", "Auth"].iter().any(|word| program.code.contains(word));
+            self.send(&seen.data, signs_in);
+            self.send(if seen.sends { SOME_NAME } else { "" }, false);
         }
         let hands_over_shell = seen.connects && (self.shell_reads_input || program.code.contains("dup2"));
         if hands_over_shell

@@ -64,7 +64,10 @@ impl Shell<'_> {
 
     /// What a client fetches. It goes to a file of the same name where that is the client's way.
     pub(super) fn response(&mut self, call: &Call) -> Text {
-        let response = self.marked(Source::Download);
+        let mut response = self.marked(Source::Download);
+        for file in call.with_role(Role::Address).filter(|address| address.starts_with("file://")) {
+            response.append(&self.read(file));
+        }
         let by_default =
             call.program.role_of("-O") == Some(Role::Write) && !call.arguments.has("-O --output-document --spider");
         if by_default || (call.name == "curl" && call.arguments.has("-O --remote-name")) {

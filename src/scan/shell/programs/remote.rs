@@ -79,6 +79,9 @@ impl Shell<'_> {
         }
         let first = self.effects.len();
         let output = self.inside(call);
+        if !self.spend(16 * mounts.len() * (self.effects.len() - first)) {
+            return output;
+        }
         let on_host = |path: &Path| {
             let (rest, source) =
                 mounts.iter().find_map(|(target, source)| Some((below(&path.text, target)?, source)))?;

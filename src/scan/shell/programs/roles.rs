@@ -21,7 +21,9 @@ impl Call<'_> {
         let last = self.program.operands.last().unwrap_or(&Role::Name);
         // BSD's `sed -i ''` has an empty operand, and HTTPie a method before its address.
         let operands = self.arguments.operands.iter().enumerate().filter(move |(index, operand)| {
-            *index > 0 || !((operand.is_empty() && self.name == "sed") || HTTP_METHODS.contains(&operand.as_str()))
+            *index > 0
+                || !((operand.is_empty() && self.arguments.has(&self.program.in_place))
+                    || HTTP_METHODS.contains(&operand.as_str()))
         });
         let operands = roles.chain(std::iter::repeat(last)).zip(operands).map(|(role, (_, operand))| (*role, operand));
         flagged.map(|(role, value)| (*role, value)).chain(operands)

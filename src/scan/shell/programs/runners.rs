@@ -168,7 +168,8 @@ impl Shell<'_> {
         if input.trim().is_empty() {
             input = self.marked(Source::Unknown);
         }
-        let has_braces = command.iter().any(|word| word.contains("{}"));
+        let has_braces = (call.name == "parallel" || call.arguments.has("-i --replace"))
+            && command.iter().any(|word| word.contains("{}"));
         let placeholder = call.arguments.value("-I -J --replace").map(Text::as_str).or(has_braces.then_some("{}"));
         let items = input.split(['\n', '\0']).flat_map(|line| line.split(|c| c == ' ' && placeholder.is_none()));
         let items: Vec<_> = items

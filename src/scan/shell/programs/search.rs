@@ -23,6 +23,8 @@ struct Selection {
     names: Vec<String>,
     loose: bool,
     shallow: bool,
+    /// How many names there were when the last `-o` began an alternative.
+    alternative: usize,
     /// An earlier alternative had no test that narrows it.
     everything: bool,
 }
@@ -30,20 +32,15 @@ struct Selection {
 impl Shell<'_> {
     fn found(&mut self, roots: &[Text], selection: &Selection) -> Vec<Text> {
         let mut tails = selection.names.clone();
-        if tails.is_empty() || selection.everything {
+        let is_everything = tails.len() == selection.alternative || selection.everything;
+        if is_everything {
             tails = vec![if selection.loose { self.marked(Source::Unknown).to_string() } else { "*".to_owned() }];
         }
-        let between = |tail: &str| {
-            if selection.shallow || tails.len() == 1 && (tail == "*" || selection.names.is_empty()) {
-                ""
-            } else {
-                "…/"
-            }
-        };
+        let between = if selection.shallow || is_everything { "" } else { "…/" };
         let paths = roots.iter().flat_map(|root| tails.iter().map(move |tail| (root, tail)));
         let at = self.at;
         let affordable = paths.take_while(|(root, tail)| self.spend(Self::STEP + root.len() + tail.len()));
-        affordable.map(|(root, tail)| Text::new(&format!("{}/{}{tail}", root.as_str(), between(tail)), at)).collect()
+        affordable.map(|(root, tail)| Text::new(&format!("{}/{between}{tail}", root.as_str()), at)).collect()
     }
 
     pub(super) fn find(&mut self, call: &Call) -> Text {
@@ -58,22 +55,23 @@ impl Shell<'_> {
         let here = [Text::new(".", self.at)];
         let roots = if roots.is_empty() { &here[..] } else { roots };
         let (mut selection, mut output, mut acted) = (Selection::default(), Text::default(), false);
-        let (mut negated, mut named) = (false, 0);
+        let (mut negated, mut pruned) = (false, false);
         while let Some((word, after)) = rest.split_first() {
             rest = after;
             let value = rest.first().map_or("", Text::as_str);
             match word.as_str() {
-                "-name" | "-iname" if !negated => selection.names.push(value.to_owned()),
+                "-name" | "-iname" if !negated && value != "*" => selection.names.push(value.to_owned()),
                 "-path" | "-ipath" | "-wholename" if !negated => {
                     selection.names.push(value.trim_start_matches(['*', '.']).trim_matches('/').to_owned());
                     selection.names.retain(|name| !name.is_empty());
                 }
                 "-type" if value == "l" => selection.names.push(SOME_NAME.to_owned()),
                 "-maxdepth" => selection.shallow = value == "1",
-                "-prune" if matches!(value, "-o" | "-or" | ")") => (selection.names, named) = (Vec::new(), usize::MAX),
+                "-prune" => pruned = true,
+                "-o" | "-or" if std::mem::take(&mut pruned) => selection = Selection::default(),
                 "-o" | "-or" => {
-                    selection.everything |=
-                        std::mem::replace(&mut named, selection.names.len()) == selection.names.len()
+                    selection.everything |= selection.alternative == selection.names.len();
+                    selection.alternative = selection.names.len();
                 }
                 "-fprint" | "-fprintf" | "-fls" => drop(self.write(value, Change::Replace, word)),
                 "-delete" => {
@@ -138,7 +136,9 @@ impl Shell<'_> {
         let sources = self.sources(&input);
         let is_everything = |source: &Source| match source {
             Source::File(path) => {
-                [&*self.scope.home, "/", "/home"].contains(&&*path.text) || path.text.ends_with("_history")
+                [&*self.scope.home, "/", "/home", "/etc"].contains(&&*path.text)
+                    || path.text.ends_with("/.config")
+                    || path.text.ends_with("_history")
             }
             _ => *source == Source::Environment,
         };

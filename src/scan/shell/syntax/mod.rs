@@ -4,7 +4,7 @@ mod lower;
 mod prepare;
 mod words;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
@@ -18,8 +18,11 @@ use crate::text::Span;
 pub const MAX_DEPTH: usize = 64;
 /// How much of one script, apart from its here-documents and comments, is parsed.
 const MAX_SYNTAX_BYTES: usize = 128 * 1024;
-/// How many progress reports the parser may spend on recovering from errors, which can take quadratic time.
+/// Recovering from errors can take quadratic time. So the parser may report that it is recovering only so often, and
+/// may read its input, in chunks, only so many times over.
 const MAX_RECOVERY: usize = 20;
+const MAX_REREADS: usize = 32;
+const CHUNK: usize = 512;
 
 #[derive(Debug)]
 pub enum Node {
@@ -130,16 +133,23 @@ fn tree(text: &str) -> Result<Tree, Gap> {
     // only gives offsets, so each byte that is not plain ASCII can be an ordinary part of a word instead.
     let is_plain = |byte: u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
     let ascii: Vec<u8> = text.bytes().map(|byte| if is_plain(byte) { byte } else { b'%' }).collect();
-    let mut recovering = 0;
+    let (mut recovering, chunks_left) = (0, Cell::new(MAX_REREADS * (8 + text.len() / CHUNK)));
     let mut progress = |state: &ParseState| {
         recovering += usize::from(state.has_error());
-        if recovering > MAX_RECOVERY { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if recovering > MAX_RECOVERY || chunks_left.get() == 0 {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     };
     let tree = PARSER.with_borrow_mut(|parser| {
         let parser = parser.as_mut()?;
         // A parse that was broken off would otherwise be resumed.
         parser.reset();
-        let mut read = |at: usize, _| ascii.get(at..).unwrap_or_default();
+        let mut read = |at: usize, _| {
+            chunks_left.update(|left| left.saturating_sub(1));
+            ascii.get(at..ascii.len().min(at + CHUNK)).unwrap_or_default()
+        };
         parser.parse_with_options(&mut read, None, Some(ParseOptions::new().progress_callback(&mut progress)))
     });
     tree.ok_or(Gap::Syntax)

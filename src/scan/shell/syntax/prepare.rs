@@ -248,6 +248,10 @@ impl<'a> Scanner<'a> {
                     };
                     self.lift(end, stand_in, Lifted::Arithmetic(self.ahead(2..end - 2)));
                 }
+                None if rest.starts_with(b"((") && !self.in_test => {
+                    self.replace(1, "( ");
+                    self.enter(0, Context::Commands, depth)?;
+                }
                 None => self.enter(1, Context::Commands, depth)?,
             },
             _ if is_word(b"[[") || is_word(b"]]") => (self.in_test, self.at) = (rest[0] == b'[', self.at + 2),
