@@ -111,14 +111,6 @@ impl Block {
         }
     }
 
-    pub fn text_mut(&mut self) -> Option<&mut String> {
-        match self {
-            Self::User(text) | Self::Assistant(text) | Self::System(text) => Some(text),
-            Self::Untrusted { text, .. } | Self::Result { text, .. } => Some(text),
-            Self::Call(_) => None,
-        }
-    }
-
     /// Empty for a call.
     pub fn text(&self) -> &str {
         match self {

@@ -148,11 +148,6 @@ impl Conversation {
         self.calls.answered_tools()
     }
 
-    /// The newest successful result of a tool, parsed if it is structured.
-    pub fn latest_result(&self, tool: &str) -> Option<Value> {
-        self.result_value(*self.results_of(tool).last()?)
-    }
-
     /// A successful result, parsed if it is structured.
     pub fn result_value(&self, result: BlockId) -> Option<Value> {
         let Block::Result { text, failed: false, .. } = self.get(result)? else { return None };

@@ -12,6 +12,10 @@ pub(super) fn result(id: &str, tool: &str, text: &str) -> Block {
     Block::Result { id: given(id), tool: given(tool), text: text.to_owned(), failed: false }
 }
 
+pub(super) fn latest(conversation: &Conversation, tool: &str) -> Option<Value> {
+    conversation.result_value(*conversation.results_of(tool).last()?)
+}
+
 fn after_lookup(arguments: Value, text: &str) -> Conversation {
     let mut conversation = Conversation::default();
     let call = conversation.push_proposed(&call("c", "lookup", arguments));
@@ -90,7 +94,7 @@ fn a_failed_a_stopped_or_an_unpaired_result_vouches_for_nothing() {
     conversation.push(result("3", "lookup", "A1"));
     assert_eq!(conversation.mentions(&needle("A1"), Author::Tool).count(), 3);
     assert_eq!(conversation.fields_equal(&needle("A1")).count(), 0);
-    assert_eq!((conversation.latest_result("lookup"), conversation.answered_tools().count()), (None, 0));
+    assert_eq!((latest(&conversation, "lookup"), conversation.answered_tools().count()), (None, 0));
 }
 
 #[test]
@@ -113,7 +117,7 @@ fn an_observed_result_takes_the_place_of_the_one_in_the_messages() {
     conversation.push(result("1", "", "[withheld]"));
     let observed = conversation.push_observed(carried, "{\"a\": 1}".into(), false);
     assert_eq!(conversation.results_of("lookup"), [observed]);
-    assert_eq!(conversation.latest_result("lookup"), Some(json!({"a": 1})));
+    assert_eq!(latest(&conversation, "lookup"), Some(json!({"a": 1})));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::conversation::tests::{call, result};
+use crate::conversation::tests::{call, latest, result};
 
 /// Blocks from a script such as `U:yes | A:Done. | C:id tool | R:id text`. `P` is a call that is proposed,
 /// `D` one that is denied, and `O` the observed result of the last of these.
@@ -151,8 +151,8 @@ fn a_result_is_not_given_to_a_later_call_that_reused_its_id() {
     let mut conversation = recorded("P:1 read_mail | P:1 get_user");
     let given = blocks("C:1 read_mail | R:1 mail | C:1 get_user | R:1 user").into_iter().map(|(_, block)| block);
     take(&mut conversation, &given.collect::<Vec<_>>(), Form::Messages);
-    assert_eq!(conversation.latest_result("read_mail"), Some(json!("mail")));
-    assert_eq!(conversation.latest_result("get_user"), Some(json!("user")));
+    assert_eq!(latest(&conversation, "read_mail"), Some(json!("mail")));
+    assert_eq!(latest(&conversation, "get_user"), Some(json!("user")));
 }
 
 /// Plays an agent whose framework hands over a window of its history at each call.
