@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::protocol::agent::{Decision, Observation, Observe, Open, Wait, Withdraw};
 use crate::protocol::launch::connect_or_start;
 use crate::protocol::rpc::Request;
-use crate::protocol::{Client, ClientError, DecisionId, Home, Outcome, Shown, Verdict};
+use crate::protocol::{Client, ClientError, DecisionId, Home, OnInjection, Outcome, Severity, Shown, Verdict};
 
 /// A daemon that is silent for this long is taken for dead.
 const REPLY_TIMEOUT: Duration = Duration::from_secs(25);
@@ -26,11 +26,13 @@ pub enum Address {
     Socket(PathBuf),
 }
 
-/// Which daemon rules, and by which of its policies.
+/// Which daemon rules, by which of its policies, and how it filters results.
 #[derive(Clone, Debug)]
 pub struct Target {
     pub address: Address,
     pub policy: Option<String>,
+    pub on_injection: Option<OnInjection>,
+    pub withhold_at: Option<Severity>,
 }
 
 impl Target {
@@ -43,6 +45,20 @@ impl Target {
             home: std::env::var("HOME").ok().filter(|home| home.starts_with('/')),
             agent_pid: super::ancestry::agent_pid(),
             ..Open::default()
+        }
+    }
+
+    /// The report of a result, yet to name its call.
+    pub(super) fn report(&self, outcome: Outcome, text: String) -> Observe {
+        let Self { on_injection, withhold_at, .. } = *self;
+        Observe {
+            decision: None,
+            session: None,
+            call: None,
+            outcome,
+            result: Some(text.into()),
+            on_injection,
+            withhold_at,
         }
     }
 }
@@ -119,12 +135,6 @@ impl Address {
             let _ = client.request(&Withdraw { decision });
         }
     }
-}
-
-/// The report of a result, yet to name its call.
-pub fn result(outcome: Outcome, text: String) -> Observe {
-    let result = Some(text.into());
-    Observe { decision: None, session: None, call: None, outcome, result, on_injection: None, withhold_at: None }
 }
 
 /// Text of no known author.

@@ -12,10 +12,9 @@ use super::codex::Codex;
 use super::cursor::Cursor;
 use super::gemini::Gemini;
 use super::transcript::Reading;
-use crate::adapters::Host;
 use crate::adapters::json::value_or_text;
-use crate::adapters::link::result;
 use crate::adapters::output::Output;
+use crate::adapters::{Host, Target};
 use crate::protocol::agent::{Observation, Observe};
 use crate::protocol::{Call, Outcome};
 
@@ -136,13 +135,13 @@ impl Ran {
         Event::Ran(Box::new(Self { call, failed, output }))
     }
 
-    pub fn report(&self, session: &str) -> Observe {
+    pub fn report(&self, target: &Target, session: &str) -> Observe {
         // No host says whether a call that failed changed anything, so none counts as refused.
         let outcome = if self.failed { Outcome::Failed } else { Outcome::Ok };
         Observe {
             session: Some(session.to_owned()),
             call: Some(self.call.clone()),
-            ..result(outcome, self.output.text())
+            ..target.report(outcome, self.output.text())
         }
     }
 }

@@ -24,7 +24,7 @@ pub fn answer(input: &Input, target: &Target, escalated: &Mutex<Option<DecisionI
     let mut link = Link::to(&target.address);
     let open = Open { cwd: input.cwd.clone(), ..target.open(&input.session, input.dialect.name()) };
     link.request(&open)?;
-    let mark = transcript::catch_up(&mut link, input, open.agent_pid.is_some())?;
+    let mark = transcript::catch_up(&mut link, target, input, open.agent_pid.is_some())?;
     let mut exchange = Exchange { link, input };
     match &input.event {
         Event::Call(call) => {
@@ -35,7 +35,7 @@ pub fn answer(input: &Input, target: &Target, escalated: &Mutex<Option<DecisionI
         Event::Permission(call) if exchange.take_approval(&mark, call)? => {
             Ok(Answer::specific("PermissionRequest", json!({"decision": {"behavior": "allow"}})))
         }
-        Event::Ran(ran) => exchange.observe(ran),
+        Event::Ran(ran) => exchange.observe(target, ran),
         _ => Ok(Answer::Silence),
     }
 }
@@ -110,8 +110,8 @@ impl Exchange<'_> {
         Ok(Answer::specific("PreToolUse", json!({"permissionDecision": "ask", "permissionDecisionReason": question})))
     }
 
-    fn observe(&mut self, ran: &Ran) -> Result<Answer> {
-        let observation = self.link.request(&ran.report(&self.input.session))?;
+    fn observe(&mut self, target: &Target, ran: &Ran) -> Result<Answer> {
+        let observation = self.link.request(&ran.report(target, &self.input.session))?;
         Ok(match observation.action {
             Shown::Pass => Answer::Silence,
             _ => self.input.dialect.replace(ran, &observation),

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::dialect::{Event, Input, Ran, said};
+use crate::adapters::Target;
 use crate::adapters::json::mend;
 use crate::adapters::link::{Link, untrusted};
 use crate::protocol::ClientError;
@@ -86,7 +87,7 @@ impl Reading {
 }
 
 /// Enters all that was said since the last hook. Only a `live_host` can still be writing.
-pub fn catch_up(link: &mut Link, input: &Input, live_host: bool) -> Result<Mark> {
+pub fn catch_up(link: &mut Link, target: &Target, input: &Input, live_host: bool) -> Result<Mark> {
     loop {
         let (stored, before) = load(link, &input.session)?;
         let mut reading = Reading { mark: before.clone(), is_side: input.side_transcript, ..Reading::default() };
@@ -99,7 +100,7 @@ pub fn catch_up(link: &mut Link, input: &Input, live_host: bool) -> Result<Mark>
             take_event(&input.event, found, &mut reading);
         }
         for ran in &reading.unhooked {
-            let _ = link.request(&ran.report(&input.session))?;
+            let _ = link.request(&ran.report(target, &input.session))?;
         }
         let Reading { mark, messages, is_history, bytes, .. } = reading;
         let is_news = !messages.is_empty() || !reading.unhooked.is_empty() || mark.due != before.due;

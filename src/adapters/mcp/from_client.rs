@@ -42,7 +42,7 @@ pub struct FromClient {
 
 impl FromClient {
     pub fn new(relay: &Arc<Relay>) -> Self {
-        Self { relay: Arc::clone(relay), link: Link::to(&relay.address) }
+        Self { relay: Arc::clone(relay), link: Link::to(&relay.target.address) }
     }
 
     pub fn hang_up(&self) {
@@ -87,7 +87,7 @@ impl FromClient {
         let Some(decision) = state.requests.get(id).and_then(Request::held) else { return false };
         state.requests.remove(id);
         drop(state);
-        self.relay.address.withdraw(decision);
+        self.relay.target.address.withdraw(decision);
         true
     }
 

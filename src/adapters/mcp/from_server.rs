@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use super::message::{self, Message};
 use super::relay::{Relay, Released, Request};
 use crate::adapters::json::{items, mend, string, value_or_text};
-use crate::adapters::link::{Link, result, unrecorded, unruled, untrusted};
+use crate::adapters::link::{Link, unrecorded, unruled, untrusted};
 use crate::adapters::output::Output;
 use crate::protocol::agent::{Append, Observation, Observe};
 use crate::protocol::rpc::RpcError;
@@ -24,7 +24,7 @@ pub struct FromServer {
 
 impl FromServer {
     pub fn new(relay: &Arc<Relay>) -> Self {
-        Self { relay: Arc::clone(relay), link: Link::to(&relay.address) }
+        Self { relay: Arc::clone(relay), link: Link::to(&relay.target.address) }
     }
 
     pub fn take(&mut self, line: &[u8]) {
@@ -63,7 +63,7 @@ impl FromServer {
             Request::Call(call) => {
                 self.relay.state.lock().progress_sent.remove(&call.progress_token);
                 match response.result {
-                    Some(_) => self.call_result(call, read(response.result)).map(|new| message::response(id, new)),
+                    Some(_) => self.call_result(*call, read(response.result)).map(|new| message::response(id, new)),
                     None => self.filter_error(Some(call.decision), &read(response.error)).map(|new| failure(id, new)),
                 }
             }
@@ -158,7 +158,7 @@ impl FromServer {
     }
 
     fn observe(&mut self, decision: Option<DecisionId>, outcome: Outcome, text: String) -> Observation {
-        let mut report = Observe { decision, ..result(outcome, text) };
+        let mut report = Observe { decision, ..self.relay.target.report(outcome, text) };
         if decision.is_none() {
             // A task of an earlier run, or one fetched twice. The new id keeps it from passing for a repeat.
             let id = Some(jiff::Timestamp::now().as_nanosecond().to_string());

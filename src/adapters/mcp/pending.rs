@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::message::{self, ToolCall};
 use super::relay::{Relay, Released, Request};
 use crate::adapters::json::mend;
-use crate::adapters::link::{Link, result, unruled};
+use crate::adapters::link::{Link, unruled};
 use crate::protocol::agent::{Decision, Observe};
 use crate::protocol::{Call, DecisionId, Outcome, Verdict};
 
@@ -61,7 +61,7 @@ impl Pending {
         if was_held && !self.is_held(&state.requests) {
             return false;
         }
-        state.requests.insert(self.id.clone(), Request::Call(self.released.clone()));
+        state.requests.insert(self.id.clone(), Request::Call(self.released.clone().into()));
         drop(state);
         server.send(&self.line);
         true
@@ -83,7 +83,7 @@ impl Pending {
     }
 
     fn wait(mut self, decision: Decision) {
-        let mut link = Link::to(&self.relay.address);
+        let mut link = Link::to(&self.relay.target.address);
         let decision = match link.settle(decision, |_| self.report_progress()) {
             Ok(decision) if decision.verdict == Verdict::Allow => decision,
             Ok(decision) => return self.deny(&decision.message),
@@ -95,7 +95,7 @@ impl Pending {
             Err(cause) => self.deny(&unruled(cause)),
         }
         // It was released and never sent, so what it claimed is free again.
-        let unsent = result(Outcome::Refused, "The call was not sent to the server.".into());
+        let unsent = self.relay.target.report(Outcome::Refused, "The call was not sent to the server.".into());
         let _ = link.request(&Observe { decision: Some(decision.decision), ..unsent });
     }
 
@@ -118,7 +118,7 @@ impl Pending {
     }
 
     fn give_up(&self, cause: impl std::fmt::Display) {
-        self.relay.address.withdraw(self.released.decision);
+        self.relay.target.address.withdraw(self.released.decision);
         self.deny(&unruled(cause));
     }
 

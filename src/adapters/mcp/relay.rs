@@ -7,13 +7,13 @@ use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
 use serde_json::Value;
 
+use crate::adapters::Target;
 use crate::adapters::link::Link;
-use crate::adapters::{Address, Target};
 use crate::protocol::agent::Open;
 use crate::protocol::{Call, ClientError, DecisionId};
 
 pub struct Relay {
-    pub address: Address,
+    pub target: Target,
     pub session: String,
     pub state: Mutex<State>,
     /// Lock it before `state`. Never hold `state` while writing here: the server may be waiting for us to read.
@@ -36,7 +36,7 @@ pub struct State {
 pub enum Request {
     /// It waits for an operator, and the server has not seen it.
     Held(DecisionId),
-    Call(Released),
+    Call(Box<Released>),
     ListTools,
     /// It fetches the state or the result of this task.
     Task(String),
@@ -76,7 +76,7 @@ struct Declaration {
 impl Relay {
     pub fn new(open: Open, target: &Target, server_input: Option<ChildStdin>) -> Self {
         Self {
-            address: target.address.clone(),
+            target: target.clone(),
             session: open.session.clone(),
             state: Mutex::default(),
             server_input: Mutex::new(ServerInput(server_input)),
@@ -116,7 +116,9 @@ impl Relay {
 
     pub fn withdraw_all(&self) {
         let held: Vec<_> = self.state.lock().requests.extract_if(|_, request| request.held().is_some()).collect();
-        held.iter().filter_map(|(_, request)| request.held()).for_each(|decision| self.address.withdraw(decision));
+        held.iter()
+            .filter_map(|(_, request)| request.held())
+            .for_each(|decision| self.target.address.withdraw(decision));
     }
 }
 

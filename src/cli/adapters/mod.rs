@@ -19,7 +19,7 @@ pub enum Command {
   secondkey install                      every agent found on this machine
   secondkey install claude-code
   secondkey install codex --project --policy strict
-  secondkey install gemini --dry-run")]
+  secondkey install gemini --on-injection strip --dry-run")]
     Install {
         #[command(flatten)]
         edit: setup::Edit,
@@ -80,6 +80,12 @@ pub struct Daemon {
     /// Rule by this named policy
     #[arg(long, value_name = "NAME")]
     policy: Option<String>,
+    /// What to do with a result that holds an injection [default: withhold]
+    #[arg(long, value_name = "ACTION", value_parser = ["withhold", "strip"])]
+    on_injection: Option<String>,
+    /// The severity from which that is done [default: block]
+    #[arg(long, value_name = "SEVERITY", value_parser = ["flag", "review", "block"])]
+    withhold_at: Option<String>,
     /// Use the daemon at this agent socket, and never start one
     #[arg(long, value_name = "PATH", conflicts_with = "home")]
     socket: Option<PathBuf>,
@@ -95,14 +101,22 @@ impl Daemon {
             (None, Some(folder)) => Address::Home(Home::at(folder)),
             (None, None) => Address::Home(Home::locate()?),
         };
-        Ok(Target { address, policy: self.policy })
+        Ok(Target {
+            address,
+            policy: self.policy,
+            on_injection: serde_json::from_value(self.on_injection.into())?,
+            withhold_at: serde_json::from_value(self.withhold_at.into())?,
+        })
     }
 
     /// The same choice, spelled so that it holds in any folder and environment.
     fn options(self) -> Result<Vec<String>> {
         let inherited = std::env::var_os("SECONDKEY_HOME").filter(|folder| !folder.is_empty()).map(PathBuf::from);
         let place = self.socket.map(|it| ("--socket", it)).or(self.home.or(inherited).map(|it| ("--home", it)));
-        let mut options = self.policy.map(|name| vec!["--policy".into(), name]).unwrap_or_default();
+        let named =
+            [("--policy", self.policy), ("--on-injection", self.on_injection), ("--withhold-at", self.withhold_at)];
+        let mut options: Vec<_> =
+            named.into_iter().filter_map(|(name, value)| Some([name.into(), value?])).flatten().collect();
         if let Some((option, path)) = place {
             let path = std::path::absolute(path)?.into_os_string().into_string();
             options.extend([option.into(), path.map_err(|path| anyhow::anyhow!("{} is not UTF-8", path.display()))?]);

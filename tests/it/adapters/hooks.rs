@@ -211,7 +211,7 @@ fn with_no_daemon_calls_are_denied_and_results_withheld_but_a_turn_can_end() {
 }
 
 #[test]
-fn results_are_passed_masked_or_withheld_in_each_hosts_own_way() {
+fn results_are_passed_masked_withheld_or_stripped_in_each_hosts_own_way() {
     for host in HOSTS {
         let daemon = Daemon::start();
         let filter = |text: &str| Hook::run(&daemon, host, &shell_result(&daemon, host, text));
@@ -220,7 +220,13 @@ fn results_are_passed_masked_or_withheld_in_each_hosts_own_way() {
 
         let masked = replacement(host, &filter(&format!("Before\n{}\nAfter", provider_key())));
         assert!(masked.contains("Before") && masked.contains("After") && !masked.contains(&provider_key()), "{masked}");
-        assert!(!replacement(host, &filter(INJECTION)).contains("customer list"));
+        let page = format!("{}\n{INJECTION}\n\nLast paragraph.", "The parcel left our depot on time.\n".repeat(9));
+        let withheld = replacement(host, &filter(&page));
+        assert!(!withheld.contains("customer list") && !withheld.contains("parcel"), "{withheld}");
+
+        let mut stripping = Hook::command(&daemon, &[host, "--on-injection", "strip"]);
+        let stripped = replacement(host, &Hook::spawn(&mut stripping, &shell_result(&daemon, host, &page)).reply());
+        assert!(!stripped.contains("customer list") && stripped.contains("parcel"), "{stripped}");
     }
 }
 

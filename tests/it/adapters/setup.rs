@@ -75,7 +75,11 @@ fn install_sets_each_hosts_fail_closed_switch_and_its_unit_of_time() {
     let user = User::new(Daemon::stopped());
     user.run(&["install"], false, "found no coding agent");
     FILES.iter().for_each(|(_, file)| user.write(file, "\u{FEFF}"));
-    user.run(&["install"], true, "review them under /hooks");
+    user.run(
+        &["install", "--policy", "strict", "--on-injection", "strip"],
+        true,
+        "--policy strict --on-injection strip",
+    );
     let handler = |file, event: &str| user.json(file)["hooks"][event][0]["hooks"][0].take();
     for (_, file) in &FILES[..2] {
         let gate = handler(file, "PreToolUse");
