@@ -49,10 +49,11 @@ pub fn run(host: Host, target: Result<Target>, timeout: Duration) -> ExitCode {
     });
     deliver(answer.unwrap_or_else(|cause| {
         let escalated = progress.escalated.try_lock_for(margin / 5).and_then(|escalated| *escalated);
-        if let Some((address, decision)) = address.zip(escalated) {
-            address.withdraw(decision);
-        }
-        answer_to_failure(progress.input.get(), &format!("{cause:#}"))
+        let Some((address, decision)) = address.zip(escalated) else {
+            return answer_to_failure(progress.input.get(), &format!("{cause:#}"));
+        };
+        address.withdraw(decision);
+        Answer::Deny(format!("This call was not run. It needs an operator's approval, and the wait ended: {cause:#}."))
     }))
 }
 

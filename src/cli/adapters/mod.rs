@@ -45,7 +45,7 @@ pub enum Command {
     /// Guard a stdio MCP server
     #[command(after_help = "Examples, as the server's command in an MCP client:
   secondkey mcp -- mcp-server-git --repository .
-  secondkey mcp --name files --policy strict -- npx @modelcontextprotocol/server-filesystem /srv/docs")]
+  secondkey mcp --name files --policy strict -- mcp-server-filesystem /srv/docs")]
     Mcp {
         /// The name under which its tool definitions are remembered [default: made from the command]
         #[arg(long)]

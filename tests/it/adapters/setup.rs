@@ -51,9 +51,10 @@ impl User {
 
 #[test]
 fn install_keeps_everything_else_is_safe_to_repeat_and_can_be_undone() {
-    let theirs = "{\n\t\"n\": 1.50,\n\t\"hooks\": {\n\t\t\"SessionStart\": [\n\t\t\t{\"hooks\": [{\"command\": \"greet\"}]}\n\t\t]\n\t}\n}";
+    let hooks = "\t\"hooks\": {\n\t\t\"SessionStart\": [\n\t\t\t{\"hooks\": [{\"command\": \"greet\"}]}\n\t\t]\n\t}";
+    let theirs = format!("{{\n\t\"n\": 1.50,\n{hooks}\n}}");
     for (host, file) in FILES {
-        for original in [theirs.to_owned(), theirs.replace('\n', "\r\n"), "{\n  \"n\": 1.50\n}\n".to_owned()] {
+        for original in [theirs.clone(), theirs.replace('\n', "\r\n"), "{\n  \"n\": 1.50\n}\n".to_owned()] {
             let user = User::new(Daemon::stopped());
             user.write(file, &original);
             user.run(&["install", host, "--dry-run"], true, "would change");
