@@ -35,7 +35,7 @@ impl Desk<'_> {
             (None, Verdict::Allow) if record.has_side_effect() && record.outcome.is_some() => {
                 self.spent(record, &mut reply)
             }
-            (None, Verdict::Allow) => reply.verdict = Verdict::Allow,
+            (None, Verdict::Allow) => (reply.verdict, reply.result) = (Verdict::Allow, self.recorded_result(record)),
             (None, Verdict::Escalate) => {
                 reply.verdict = Verdict::Escalate;
                 reply.attended = Some(self.daemon.counters.consoles.load(std::sync::atomic::Ordering::Relaxed) > 0);

@@ -130,7 +130,7 @@ pub struct Decision {
     /// Beside the client's own, they show which secret each placeholder stands for.
     #[serde(default, skip_serializing_if = "is_default")]
     pub masked_arguments: Option<Map<String, Value>>,
-    /// With `spent`: the recorded result, as the model may see it.
+    /// For a call that has already been observed: the recorded result, as the model may see it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub result: Option<String>,
     /// With an escalation, if `approver` asked for one and the policy permits it.
