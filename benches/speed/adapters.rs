@@ -1,12 +1,13 @@
 //! A hook's whole process, and what the MCP proxy adds to a call.
 
 use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::harness::Daemon;
+use crate::harness::{BINARY, Daemon};
 use crate::inputs::{result, words};
 use crate::table::{median, timed, within};
 
@@ -30,6 +31,16 @@ pub fn run() {
             Duration::from_micros(300),
         );
     }
+}
+
+/// The script prints its own rows.
+pub fn python() {
+    let (root, program) = (Path::new(env!("CARGO_MANIFEST_DIR")), Path::new(BINARY).parent().unwrap().to_owned());
+    let path =
+        std::env::join_paths([program].into_iter().chain(std::env::split_paths(&std::env::var_os("PATH").unwrap())));
+    let mut script = Command::new("python3");
+    script.arg(root.join("benches/decorator.py")).env("PYTHONPATH", root.join("python")).env("PATH", path.unwrap());
+    assert!(script.status().unwrap().success());
 }
 
 fn hooks(daemon: &Daemon, transcript_bytes: usize) -> (Duration, Duration) {

@@ -15,12 +15,13 @@ mod rulings;
 mod soak;
 mod table;
 
-const PARTS: [(&str, fn()); 6] = [
+const PARTS: [(&str, fn()); 7] = [
     ("rulings", rulings::run),
     ("intake", intake::run),
     ("load", load::run),
     ("slow-disk", load::on_a_slow_disk),
     ("adapters", adapters::run),
+    ("python", adapters::python),
     ("soak", soak::run),
 ];
 

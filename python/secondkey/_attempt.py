@@ -20,8 +20,6 @@ from ._values import line, result_text
 
 Outcome = Literal["ok", "refused", "failed"]
 
-RESTART_PATIENCE = 15.0
-"""Seconds for which a waiting call, or a result, outlasts a daemon that is down."""
 _WAIT_MS = 20_000
 _ALREADY_SETTLED = -32002
 
@@ -125,7 +123,7 @@ class Attempt:
     def observe(self, ruling: Ruling, outcome: Outcome, result: Any) -> Flow[str | None]:
         """What the model must get in place of `result`, if anything."""
         params = {"decision": ruling.decision, "outcome": outcome, "result": result_text(result)}
-        reply = yield from self.channel.request("observe", params | self.settings.screening, RESTART_PATIENCE)
+        reply = yield from self.channel.request("observe", params | self.settings.screening)
         return None if reply["action"] == "pass" else str(reply["text"])
 
     def _report(self, ruling: Ruling, outcome: Outcome, result: Any) -> Flow[str | None]:
@@ -160,7 +158,9 @@ class Attempt:
         proposed = line({"method": "propose", "params": self.call})
         try:
             if self.settings.approve is False:
-                raise _Declined(" ".join(["It needs a person's approval.", *(it["message"] for it in reply["reasons"])]))
+                raise _Declined(
+                    " ".join(["It needs a person's approval.", *(it["message"] for it in reply["reasons"])])
+                )
             if "token" not in reply:
                 self._say_that_it_waits(reply)
             elif asked is not None and any(reason not in asked for reason in reply["reasons"]):
@@ -168,10 +168,15 @@ class Attempt:
             else:
                 yield from self._ask_application(reply)
             while reply["verdict"] == "escalate":
-                reply = yield from self.channel.request("wait", {**named, "timeout_ms": _WAIT_MS}, RESTART_PATIENCE)
+                reply = yield from self.channel.request("wait", {**named, "timeout_ms": _WAIT_MS})
         except _Declined as declined:
             yield from self.channel.request("withdraw", named)
-            return {**reply, "verdict": "deny", "resolution": "withdrawn", "message": f"This call was not run. {declined}"}
+            return {
+                **reply,
+                "verdict": "deny",
+                "resolution": "withdrawn",
+                "message": f"This call was not run. {declined}",
+            }
         except Exception:
             with contextlib.suppress(GuardError):
                 yield from self.channel.request("withdraw", named)
@@ -188,7 +193,7 @@ class Attempt:
         approved = (yield Invoke(lambda: approve and approve(ruling), may_block=True)) is True
         answer = {"decision": reply["decision"], "token": reply["token"], "answer": "approve" if approved else "deny"}
         try:
-            yield from self.channel.request("answer", answer, RESTART_PATIENCE)
+            yield from self.channel.request("answer", answer)
         except Rejected as error:
             if error.code != _ALREADY_SETTLED:
                 raise

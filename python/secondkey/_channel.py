@@ -11,6 +11,7 @@ from ._errors import DaemonUnavailable, GuardError
 from ._link import ConnectionLost, Link
 from ._values import line
 
+RESTART_PATIENCE = 10.0
 _RETRY_PAUSE = 0.1
 _decode = json.JSONDecoder().decode
 
@@ -32,8 +33,8 @@ class Channel:
         self.declared: set[str] = set()
         self.instructions: str | None = None
 
-    def request(self, method: str, params: dict[str, Any], patience: float = 0.0) -> Flow[dict[str, Any]]:
-        """Sends a request again if a stale connection swallowed it, and for `patience` seconds if no daemon answers."""
+    def request(self, method: str, params: dict[str, Any]) -> Flow[dict[str, Any]]:
+        """Outlasts a restart of the daemon. It fails at once only if a call has not begun and no daemon was there."""
         request = line({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
         give_up = None
         while True:
@@ -44,16 +45,16 @@ class Channel:
                     self.opened = True
                 return _result((yield request))
             except DaemonUnavailable as error:
-                lost = isinstance(error, ConnectionLost)
                 # Messages are the one thing that would count twice.
                 if isinstance(error, ConnectionLost) and error.sent and self.opened and "messages" in params:
                     raise
                 self.opened = False
                 self.declared.clear()
-                first, give_up = give_up is None, give_up or time.monotonic() + patience
-                if not (first and lost):
-                    if time.monotonic() >= give_up:
-                        raise
+                if give_up is None and (isinstance(error, ConnectionLost) or "decision" in params):
+                    give_up = time.monotonic() + RESTART_PATIENCE
+                elif give_up is None or time.monotonic() >= give_up:
+                    raise
+                else:
                     yield _RETRY_PAUSE
 
     def declare(self, definition: dict[str, Any]) -> Flow[None]:

@@ -45,7 +45,9 @@ class Guard:
     ) -> Session:
         """One user's conversation; a new one without an `id`. With `tools`, a call to any other is denied."""
         channel = self._channel(uuid.uuid4().hex if id is None else id)
-        if more := _given(tools=None if tools is None else list(tools), policy=policy, cwd=cwd and os.path.abspath(cwd)):
+        if more := _given(
+            tools=None if tools is None else list(tools), policy=policy, cwd=cwd and os.path.abspath(cwd)
+        ):
             channel.setting, channel.opened = {**channel.setting, **more}, False
         return Session(channel)
 

@@ -35,7 +35,7 @@ def _exactly(value: Any) -> Any:
         return dict(value)
     if isinstance(value, Set):
         return sorted(value, key=repr)
-    raise TypeError(f"JSON cannot hold a {type(value).__name__}")
+    raise TypeError(f"JSON cannot hold the type {type(value).__name__}")
 
 
 def _somehow(value: Any) -> Any:
@@ -57,15 +57,15 @@ def line(request: dict[str, Any]) -> bytes:
             return _EXACT(request).encode() + b"\n"
         return _LOOSE(request).encode(errors="replace") + b"\n"
     except (TypeError, ValueError, RecursionError) as error:
-        raise GuardError(f"the guard cannot be shown it ({error})") from error
+        raise GuardError(f"it cannot be shown to the guard ({error})") from error
 
 
-def is_plain(value: Any) -> bool:
+def is_plain(value: Any, levels: int = 64) -> bool:
     """Whether `value` comes back from JSON as it went in, so that an operator's edit can take its place."""
     if type(value) is dict:
-        return all(type(key) is str and is_plain(item) for key, item in value.items())
+        return levels > 0 and all(type(key) is str and is_plain(item, levels - 1) for key, item in value.items())
     if type(value) is list:
-        return all(map(is_plain, value))
+        return levels > 0 and all(is_plain(item, levels - 1) for item in value)
     return value is None or type(value) in (str, int, float, bool)
 
 

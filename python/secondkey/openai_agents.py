@@ -114,6 +114,8 @@ class _Guarding:
 
         tool = set_function_tool_failure_error_function(copy.copy(original), on_failure)
         attempt.editable, attempt.read = True, lambda result: (outcome, result)
-        flow = attempt.run(lambda ruled: tool.on_invoke_tool(context, written if ruled is arguments else json.dumps(ruled)))
+        flow = attempt.run(
+            lambda ruled: tool.on_invoke_tool(context, written if ruled is arguments else json.dumps(ruled))
+        )
         result = await run_async(channel.link, flow)
         return str(result) if isinstance(result, Substitute) else result

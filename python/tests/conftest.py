@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -119,8 +120,6 @@ def guard(daemon):
 @pytest.fixture
 def later():
     """Runs something beside the test, and fails the test if it fails."""
-    from concurrent.futures import ThreadPoolExecutor
-
     with ThreadPoolExecutor(16) as threads:
         futures = []
         yield lambda *call: futures.append(threads.submit(*call)) or futures[-1]

@@ -7,6 +7,7 @@ import inspect
 from typing import Literal
 
 import pytest
+from conftest import eventually
 
 from secondkey import Guard, ToolBlocked, ToolRefused, guard_tool
 
@@ -59,8 +60,6 @@ def test_an_escalation_waits_for_an_operator_and_says_so_once(guard, daemon, lat
 
 def test_an_edit_runs_with_the_callers_own_secret_put_back(guard, daemon, later, secret):
     def edit():
-        from conftest import eventually
-
         decision = eventually(lambda: daemon.json("pending"))[0]["decision"]
         memo = daemon.json("show", decision)[0]["call"]["arguments"]["memo"]
         assert secret not in memo
@@ -112,7 +111,10 @@ def test_async_functions_and_methods_are_guarded_and_choose_their_session(guard,
     total, _, paid = daemon.json("history")
     assert (total["session"], total["tool"], paid["session"]) == ("till-1", "get_total", "c-1")
     case = daemon.json("show", paid["decision"])[0]
-    assert (case["call"]["arguments"], case["facts"]) == ({"colour": "red", "amount": 2.5, "speed": "slow"}, {"double": 5})
+    assert (case["call"]["arguments"], case["facts"]) == (
+        {"colour": "red", "amount": 2.5, "speed": "slow"},
+        {"double": 5},
+    )
 
 
 def test_calls_without_a_session_cannot_use_a_yes_or_a_gate(guard):

@@ -8,7 +8,7 @@ import pytest
 from conftest import eventually
 from test_decorator import payer
 
-from secondkey import Guard, ResultUnchecked, ToolBlocked, _attempt, guard_tool
+from secondkey import Guard, ResultUnchecked, ToolBlocked, _channel, guard_tool
 
 
 def test_with_no_daemon_nothing_runs(stopped):
@@ -37,7 +37,7 @@ def test_a_restart_between_calls_or_in_mid_wait_loses_nothing(guard, daemon, lat
 
 
 def test_the_caller_is_told_that_it_ran_if_the_daemon_is_lost_afterwards(guard, daemon, monkeypatch):
-    monkeypatch.setattr(_attempt, "RESTART_PATIENCE", 0.2)
+    monkeypatch.setattr(_channel, "RESTART_PATIENCE", 0.2)
 
     def ship():
         daemon.kill()
