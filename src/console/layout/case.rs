@@ -33,6 +33,9 @@ impl CaseSheet {
             reason(&mut page, finding);
         }
         disguises(&mut page, Disguises::of(case));
+        if !case.said_since.is_empty() && case.row.is_waiting() {
+            badged(&mut page, "NEW", Ink::Warning, Text::of("The user has spoken since this was proposed.", Ink::Text));
+        }
         ending(&mut page, case);
         page.blank();
         arguments::table(&mut page, case);

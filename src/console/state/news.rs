@@ -78,6 +78,7 @@ impl State {
             }
             Tab::History => self.refresh_history(),
             Tab::Policy => self.ask(Query::Learned),
+            Tab::Queue if self.load_problem.is_some() => self.fetch_case(),
             Tab::Queue | Tab::Chain => {}
         }
     }

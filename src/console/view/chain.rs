@@ -71,6 +71,11 @@ fn summary(state: &State, width: usize) -> Page {
         let caveat = "Unless a checkpoint is kept elsewhere (secondkey checkpoint), a cut tail or a full rewrite would go unnoticed.";
         fact("Signed", Text::of(format!("up to #{}. ", checkpoint.entry), Ink::Text).then(caveat, Ink::Muted));
     }
+    if let Some((Audit::Verified(progress), _)) = &chain.found
+        && progress.follows.is_some()
+    {
+        fact("Before", Text::of("This chain was started in place of an earlier one.", Ink::Warning));
+    }
     fact("Folder", Text::of(&status.ledger, Ink::Muted));
     page
 }
