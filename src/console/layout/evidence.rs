@@ -195,7 +195,7 @@ pub fn quoted(quote: &Quote, window: Span, highlights: &[Highlight]) -> Text {
     });
     let body = Text::of(window.of(&quote.text).trim_end_matches('\n'), Ink::Value).highlight(within);
     let cut = |is_cut: bool, mark: &'static str| Text::of(if is_cut { mark } else { "" }, Ink::Muted);
-    cut(whole.start > 0, "… ").join(body).join(cut(whole.end < quote.length, " …"))
+    cut(whole.start > 0, "… ").join(body).join(cut(whole.end < quote.length, " …")).prose()
 }
 
 fn excerpt(page: &mut Page, quote: &Quote, highlights: &[Highlight]) {

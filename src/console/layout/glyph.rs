@@ -58,7 +58,8 @@ fn first_cluster(rest: &str) -> Option<(usize, usize, Form)> {
         return spelled(name);
     }
     let cluster = rest[..rest.floor_char_boundary(LONGEST_CLUSTER)].graphemes(true).next()?;
-    let joined = cluster.char_indices().skip(1).find(|&(_, c)| c.is_ascii() || is_hidden(c));
+    // The space that a mark would sit on may be the console's own padding.
+    let joined = cluster.char_indices().skip(1).find(|&(_, next)| c == ' ' || next.is_ascii() || is_hidden(next));
     let cluster = &cluster[..joined.map_or(cluster.len(), |(at, _)| at)];
     match cluster.cell_width() {
         // A combining mark with nothing to sit on would not be drawn at all.

@@ -26,6 +26,8 @@ pub struct Text {
     /// Where they overlap, the last one wins.
     pens: Vec<(Span, Pen)>,
     pointed: Vec<Highlight>,
+    /// Its line breaks need no sign: unlike in a command, it does not matter where a row was only wrapped.
+    pub is_prose: bool,
 }
 
 impl Text {
@@ -77,6 +79,10 @@ impl Text {
         self.pens.extend(highlights.iter().map(|it| (it.span, it.ink.reversed())));
         self.pointed.extend(highlights.into_iter().filter(|it| it.span.len() <= LONGEST_WITH_CARETS));
         self
+    }
+
+    pub fn prose(self) -> Self {
+        Self { is_prose: true, ..self }
     }
 
     pub fn restyle(mut self, span: Span, pen: Pen) -> Self {

@@ -59,22 +59,27 @@ impl State {
         self.last_stray = Some(self.instant);
     }
 
-    /// Refuses a key that is part of other typing. The refusal counts as more of it, so a held key never gets through.
-    pub(super) fn deliberate(&mut self) -> Result<(), String> {
+    /// Other typing goes on until the keys pause, whatever some of them happen to mean here.
+    pub(super) fn note_key(&mut self) {
+        if self.deliberate().is_err() {
+            self.note_stray_input();
+        }
+    }
+
+    pub(super) fn deliberate(&self) -> Result<(), String> {
         if self.last_stray.is_none() || self.has_passed(AFTER_STRAY_INPUT, self.last_stray) {
             return Ok(());
         }
-        self.note_stray_input();
         Err("That key came amid other typing, so it was ignored. Wait a second.".into())
     }
 
-    fn read_case(&mut self) -> Result<&Case, String> {
-        self.approvable()?;
+    fn read_case(&self) -> Result<&Case, String> {
+        let case = self.approvable()?;
         self.deliberate()?;
         if !self.has_passed(AFTER_A_CASE_APPEARS, self.case.open.as_ref().and_then(|open| open.shown_since)) {
             return Err("This case has only just appeared, so that key was ignored.".into());
         }
-        self.approvable()
+        Ok(case)
     }
 
     pub(super) fn begin_approval(&mut self) -> Result<(), String> {

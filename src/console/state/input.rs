@@ -17,6 +17,7 @@ impl State {
         match event {
             Event::Key(key) if key.kind != KeyEventKind::Release => {
                 self.notice = None;
+                self.note_key();
                 if let Err(why) = self.on_key(key) {
                     self.tell(Ink::Warning, why);
                 }

@@ -19,14 +19,17 @@ pub struct Sessions {
     pub sheet: Option<Box<SessionSheet>>,
     pub scroll: Scroll,
     request: Option<GetSession>,
-    /// A case led here: the block to show first.
+    /// What to show first when the window that was asked for arrives.
     sought: Option<Sought>,
     /// Where Esc goes back to.
     pub came_from: Option<Tab>,
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Sought(Option<BlockId>);
+enum Sought {
+    Block(BlockId),
+    End,
+}
 
 impl Sessions {
     pub(super) fn on_list(&mut self, mut sessions: Vec<SessionSummary>) {
@@ -65,7 +68,7 @@ impl State {
         let Some(open) = &self.case.open else { return };
         let (session, block, from) = (open.sheet.case.row.session.clone(), open.sheet.first_quoted(), self.tab);
         self.show(Tab::Sessions);
-        (self.sessions.sought, self.sessions.came_from, self.focus) = (Some(Sought(block)), Some(from), Focus::Lower);
+        (self.sessions.sought, self.sessions.came_from, self.focus) = (Some(block.map_or(Sought::End, Sought::Block)), Some(from), Focus::Lower);
         self.open_session(session, block.map(|block| (block + WINDOW / 2).max(WINDOW)));
     }
 
@@ -85,15 +88,15 @@ impl State {
         let old =
             sessions.sheet.take().filter(|old| request.before.is_some() || top + height < old.conversation.height());
         sessions.scroll.lower = match (sought, old.and_then(|old| old.position(top + 1))) {
-            (Some(Sought(Some(block))), _) => {
+            (Some(Sought::Block(block)), _) => {
                 let start = sheet.row_of(block);
                 let first_match =
                     sheet.conversation.matches().iter().find(|&&row| row >= start && row < sheet.row_of(block + 1));
                 first_match.map_or(start, |row| start.max(row.saturating_sub(3))).saturating_sub(1)
             }
-            (_, Some((block, into))) => (sheet.row_of(block) + into).saturating_sub(1),
+            (None, Some((block, into))) => (sheet.row_of(block) + into).saturating_sub(1),
             // Whoever was reading the end goes on reading the end.
-            (_, None) => sheet.conversation.height(),
+            (Some(Sought::End), _) | (None, None) => sheet.conversation.height(),
         };
         let end = sheet.detail.blocks.last().map_or(0, |quote| quote.block + 1);
         if let Some(request) = sessions.request.as_mut().filter(|request| request.before > Some(end)) {
@@ -113,6 +116,9 @@ impl State {
             1.. if request.before.is_some() => Some(last.block + WINDOW / 2),
             _ => return,
         };
+        if let isize::MIN | isize::MAX = by {
+            self.sessions.sought = Some(if by < 0 { Sought::Block(0) } else { Sought::End });
+        }
         self.fetch_session();
     }
 

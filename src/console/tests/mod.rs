@@ -12,9 +12,8 @@ use std::time::{Duration, Instant};
 
 use crossterm::event::{Event as Input, KeyCode, KeyModifiers, MouseEvent, MouseEventKind};
 use jiff::tz::TimeZone;
-use ratatui::Terminal;
-use ratatui::backend::TestBackend;
-use ratatui::layout::Size;
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Position, Rect, Size};
 
 use super::event::{Effect, Event, Now, Order, Query, Reply};
 use super::layout::CaseSheet;
@@ -33,7 +32,7 @@ struct Rig {
     state: State,
     now: Now,
     theme: Theme,
-    terminal: Terminal<TestBackend>,
+    frame: Buffer,
     cases: BTreeMap<DecisionId, Case>,
     effects: Vec<Effect>,
     /// Leave queries unanswered.
@@ -49,7 +48,7 @@ impl Rig {
             state: State::new(snapshot(&cases), size, now, TimeZone::UTC),
             now,
             theme: Theme::load("default", Path::new("")).unwrap(),
-            terminal: Terminal::new(TestBackend::new(size.width, size.height)).unwrap(),
+            frame: Buffer::default(),
             cases,
             effects: Vec::new(),
             silent: false,
@@ -77,7 +76,8 @@ impl Rig {
 
     fn event(&mut self, event: Event) -> &mut Self {
         self.feed(event);
-        self.terminal.draw(|frame| view(&self.state, &self.theme, frame.buffer_mut())).unwrap();
+        self.frame = Buffer::empty(Rect::from((Position::ORIGIN, self.state.size)));
+        view(&self.state, &self.theme, &mut self.frame);
         self.feed(Event::Drawn)
     }
 
@@ -102,7 +102,6 @@ impl Rig {
     }
 
     fn resize(&mut self, size: Size) -> &mut Self {
-        self.terminal.backend_mut().resize(size.width, size.height);
         self.event(Event::Terminal(Input::Resize(size.width, size.height)))
     }
 
@@ -128,8 +127,7 @@ impl Rig {
     }
 
     fn screen(&self) -> String {
-        let buffer = self.terminal.backend().buffer();
-        let rows = buffer.content.chunks(buffer.area.width.max(1).into());
+        let rows = self.frame.content.chunks(self.frame.area.width.into());
         rows.map(|row| row.iter().map(|cell| cell.symbol()).collect::<String>().trim_end().to_owned() + "\n").collect()
     }
 

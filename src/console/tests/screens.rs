@@ -2,10 +2,14 @@
 
 use std::path::Path;
 
+use ratatui::Terminal;
+use ratatui::backend::TestBackend;
+
 use super::fixtures::{self, answer, queue};
 use super::{LARGE, Rig, SMALL};
 use crate::console::event::{Audit, Event};
 use crate::console::theme::Theme;
+use crate::console::view::view;
 use crate::ledger::Progress;
 use crate::protocol::operator::News;
 use crate::protocol::views::{Case, Status};
@@ -15,13 +19,19 @@ fn verified() -> Event {
     Event::Audit(Audit::Verified(Box::new(Progress { entries: 60, erased: 1, head: 60, ..Progress::default() })))
 }
 
+fn terminal(rig: &Rig) -> Terminal<TestBackend> {
+    let mut terminal = Terminal::new(TestBackend::new(rig.state.size.width, rig.state.size.height)).unwrap();
+    terminal.draw(|frame| view(&rig.state, &rig.theme, frame.buffer_mut())).unwrap();
+    terminal
+}
+
 /// Also checks that `mono` says all that colour does.
 fn snap(name: &str, cases: &[Case], act: impl Fn(&mut Rig) -> &mut Rig) {
     let frames = ["default", "mono"].map(|theme| {
         let frames = [LARGE, SMALL].map(|size| {
             let mut rig = Rig::new(size, cases.to_vec());
             rig.theme = Theme::load(theme, Path::new("")).unwrap();
-            act(rig.event(verified())).screen()
+            terminal(act(rig.event(verified()))).backend().to_string()
         });
         frames.join("\n")
     });
@@ -92,7 +102,7 @@ fn the_styles_in_colour_and_without() {
     for theme in ["default", "mono"] {
         let mut rig = Rig::new(SMALL, [fixtures::payment()]);
         rig.theme = Theme::load(theme, Path::new("")).unwrap();
-        let styled = format!("{:?}", rig.event(Event::Tick).terminal.backend().buffer());
+        let styled = format!("{:?}", terminal(&rig).backend().buffer());
         insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
             insta::assert_snapshot!(format!("styles_{theme}"), styled);
         });

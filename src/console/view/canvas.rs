@@ -41,8 +41,8 @@ impl<'a> Canvas<'a> {
     fn put(&mut self, x: u16, y: u16, symbol: &str, pen: Pen) {
         let plain = || SYMBOLS.chars().position(|c| symbol.starts_with(c)).and_then(|n| IN_ASCII.get(n..=n));
         let symbol = if self.theme.ascii && !pen.is_verbatim() { plain().unwrap_or(symbol) } else { symbol };
-        if self.buffer.area.contains((x, y).into()) {
-            self.buffer.set_string(x, y, symbol, self.theme.style(pen));
+        if let Some(cell) = self.buffer.cell_mut((x, y)) {
+            cell.set_symbol(symbol).set_style(self.theme.style(pen));
         }
     }
 
@@ -70,7 +70,12 @@ impl<'a> Canvas<'a> {
             let faint = if pen.reversed { pen } else { Ink::Border.into() };
             match &glyph.form {
                 Form::Plain => self.put(area.x, area.y, glyph.span.of(text.as_str()), pen),
-                Form::StandIn(name) => self.put(area.x, area.y, name, Ink::Hidden.reversed()),
+                Form::StandIn(name) => {
+                    for (x, n) in (area.x..).zip(0..name.len()) {
+                        self.put(x, area.y, &name[n..=n], Ink::Hidden.reversed());
+                    }
+                }
+                Form::LineBreak if text.is_prose => {}
                 Form::LineBreak => self.put(area.x, area.y, "↵", faint),
                 Form::Tab => self.put(area.x, area.y, "→", faint),
             }

@@ -21,8 +21,9 @@ pub fn header(canvas: &mut Canvas, state: &State, areas: &Areas) {
     let (chain, detail, ink) = chain_state(state);
     let operator = Text::of(shorten(&state.operator, 16), Ink::Text).then("  ", Ink::Text);
     let brief = link.clone().then(format!("  {chain}"), ink);
-    let longest_first = [operator.join(brief.clone()).then(detail, Ink::Muted), brief, link];
-    if let Some(status) = longest_first.into_iter().find(|text| text.width() < room.width.into()) {
+    let briefest = link.clone().then(format!("  {}", chain.trim_end_matches(" verified")), ink);
+    let longest_first = [operator.join(brief.clone()).then(detail, Ink::Muted), brief, briefest, link];
+    if let Some(status) = longest_first.into_iter().find(|text| text.width() + 2 < room.width.into()) {
         canvas.line_right(room, &status.then(" ", Ink::Text));
     }
     for (n, banner) in state.banners().iter().enumerate() {
