@@ -61,7 +61,8 @@ impl Console {
         command.env("DBUS_SESSION_BUS_ADDRESS", "disabled:");
         adjust(&mut command);
         let process = pair.slave.spawn_command(command).unwrap();
-        let parser = Arc::new(Mutex::new(vt100::Parser::new_with_callbacks(32, 120, 0, Bells::default())));
+        let [rows, columns] = [32, 120].map(|count| count.try_into().unwrap());
+        let parser = Arc::new(Mutex::new(vt100::Parser::new_with_callbacks(rows, columns, 0, Bells::default())));
         let (mut output, screen) = (pair.master.try_clone_reader().unwrap(), parser.clone());
         std::thread::spawn(move || {
             let mut bytes = [0; 8192];
@@ -132,7 +133,7 @@ fn a_proposal_is_shown_approved_and_released() {
     let released = agent.wait(&held, 10_000);
     assert_eq!((&released["verdict"], &released["resolution"]), (&json!("allow"), &json!("approved")));
 
-    console.press("3", "approved by ");
+    console.press("3", "amount=250");
     console.press("\r", "ENDED");
     console.press("r", "replayed: the same ruling");
 }
@@ -176,7 +177,7 @@ fn a_grant_covers_what_was_shown_until_it_is_revoked() {
     let held = pay(&mut agent, 250);
     let mut console = Console::open(&daemon);
     console.sees("The whole call has been shown");
-    console.read_and_press("as", "for 5 minutes in session s");
+    console.read_and_press("as", "for 5 minutes, without asking");
     console.read_and_press("y", "with a grant for 5 minutes");
     assert_eq!(agent.wait(&held, 10_000)["verdict"], "allow");
     assert_eq!(pay(&mut agent, 250)["verdict"], "allow");
@@ -217,7 +218,9 @@ fn the_terminal_is_given_back_on_quitting_and_on_a_signal() {
             kill_process(Pid::from_raw(console.process.process_id().unwrap() as i32).unwrap(), Signal::TERM).unwrap();
         }
         assert!(console.process.wait().unwrap().success());
-        let screen = eventually("the usual screen", || Some(console.screen()).filter(|it| !it.alternate_screen() && !it.hide_cursor()));
+        let screen = eventually("the usual screen", || {
+            Some(console.screen()).filter(|it| !it.alternate_screen() && !it.hide_cursor())
+        });
         assert!(!screen.bracketed_paste() && screen.mouse_protocol_mode() == vt100::MouseProtocolMode::None);
         let modes = format!("{:?}", console.terminal.get_termios().unwrap().local_flags);
         assert!(modes.contains("ICANON"), "{modes}");

@@ -12,7 +12,7 @@ use crate::protocol::{BlockId, Evidence, Origin, Place, Trace};
 use crate::text::Span;
 
 /// Lines kept on each side of a highlight, and of a message that has none.
-const CONTEXT_LINES: usize = 3;
+const CONTEXT_LINES: usize = 4;
 const MOST_UNTRUSTED_PLACES: usize = 3;
 
 /// Why a block is quoted, in the order in which blocks are shown.

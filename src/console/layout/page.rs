@@ -4,6 +4,10 @@ use super::glyph::{Flow, Form, glyphs};
 use super::{Highlight, Ink, Text, shorten};
 use crate::text::Span;
 
+/// A page this wide is on a screen that can spare a blank row between sections.
+const ROOMY: usize = 80;
+const MANY_PIECES: usize = 5000;
+
 #[derive(Clone, Debug)]
 struct Paragraph {
     /// Before the first row.
@@ -29,7 +33,7 @@ pub enum Row<'a> {
     Carets(Text),
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Page {
     width: usize,
     lines: Vec<Text>,
@@ -41,7 +45,7 @@ pub struct Page {
 
 impl Page {
     pub fn new(width: usize) -> Self {
-        Self { width, ..Self::default() }
+        Self { width, lines: vec![], paragraphs: vec![], slots: vec![], headings: vec![], matches: vec![] }
     }
 
     pub fn width(&self) -> usize {
@@ -59,6 +63,9 @@ impl Page {
 
     /// A rule across the page, with a title in it.
     pub fn heading(&mut self, title: Text) {
+        if self.width >= ROOMY && !self.slots.is_empty() {
+            self.blank();
+        }
         self.headings.push(self.slots.len());
         self.slots.push(Slot::Heading(self.lines.len()));
         self.lines.push(title);
@@ -146,6 +153,16 @@ impl Page {
             };
         }
         text
+    }
+}
+
+/// Freeing a diff of a hundred thousand lines would hold up the key that leaves it.
+impl Drop for Page {
+    fn drop(&mut self) {
+        if self.lines.len() + self.paragraphs.len() > MANY_PIECES {
+            let pieces = (std::mem::take(&mut self.lines), std::mem::take(&mut self.paragraphs));
+            std::thread::Builder::new().spawn(move || drop(pieces)).ok();
+        }
     }
 }
 

@@ -8,6 +8,7 @@ pub const SMALLEST: Size = Size::new(60, 16);
 /// From here on the queue stands beside the case.
 const WIDE: u16 = 100;
 const QUEUE_WIDTH: u16 = 32;
+const ROOMY_EVIDENCE: usize = 12;
 const BRAND_WIDTH: u16 = 12;
 /// Before the bars of a chart: a word and a count.
 pub const CHART_LABEL_WIDTH: usize = 15;
@@ -164,7 +165,7 @@ impl Areas {
             Focus::Lower if state.zoomed => 0,
             _ if state.zoomed => all,
             // A blank row above the rule, if the evidence can spare one.
-            _ if usize::from(wanted) + panes.lower.height() < all.into() => wanted + 1,
+            _ if usize::from(wanted) + panes.lower.height().min(ROOMY_EVIDENCE) < all.into() => wanted + 1,
             _ => wanted.min(all - kept),
         };
         self.upper = take_top(&mut rest, upper);

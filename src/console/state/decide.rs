@@ -93,7 +93,7 @@ impl State {
         for (covers, minutes) in case.grant.iter().flat_map(|covers| GRANT_MINUTES.map(|minutes| (covers, minutes))) {
             let terms = Text::of("This call, and ", Ink::Text)
                 .then(format!("for {minutes} minutes"), Ink::Warning)
-                .then(format!(" in session {}, without asking:", case.row.session), Ink::Text);
+                .then(", without asking:", Ink::Text);
             let order = Order::Approve(Approve { grant_seconds: Some(minutes * 60), ..approval(case) });
             choices.push(Choice { lines: vec![terms, Text::of(covers, Ink::Value)], order });
         }

@@ -68,7 +68,8 @@ impl State {
         let Some(open) = &self.case.open else { return };
         let (session, block, from) = (open.sheet.case.row.session.clone(), open.sheet.first_quoted(), self.tab);
         self.show(Tab::Sessions);
-        (self.sessions.sought, self.sessions.came_from, self.focus) = (Some(block.map_or(Sought::End, Sought::Block)), Some(from), Focus::Lower);
+        (self.sessions.sought, self.sessions.came_from, self.focus) =
+            (Some(block.map_or(Sought::End, Sought::Block)), Some(from), Focus::Lower);
         self.open_session(session, block.map(|block| (block + WINDOW / 2).max(WINDOW)));
     }
 

@@ -51,7 +51,12 @@ fn a_match_deep_in_a_long_text_is_on_screen_before_any_key() {
 
 #[test]
 fn n_goes_from_one_highlight_to_the_next() {
-    Rig::new(SMALL, [payment()]).lacks("^^^ agreed").press("nnnnnn").shows("^^^ agreed").press("NNNNNN").shows("^^^ to");
+    Rig::new(SMALL, [payment()])
+        .lacks("^^^ agreed")
+        .press("nnnnnn")
+        .shows("^^^ agreed")
+        .press("NNNNNN")
+        .shows("^^^ to");
 }
 
 #[test]

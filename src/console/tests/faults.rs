@@ -93,7 +93,10 @@ fn a_paste_decides_nothing_whether_or_not_the_terminal_marks_it() {
     }
     let mut rig = Rig::new(LARGE, queue());
     assert_eq!(rig.press("d").event(paste("wrong\raccount")).orders(), []);
-    assert_eq!(rig.press("\n").orders(), [Order::Deny(Deny { decision: DecisionId(41), note: Some("wrong\naccount".into()) })]);
+    assert_eq!(
+        rig.press("\n").orders(),
+        [Order::Deny(Deny { decision: DecisionId(41), note: Some("wrong\naccount".into()) })]
+    );
 }
 
 #[test]
@@ -132,8 +135,19 @@ fn nothing_in_a_call_is_hidden_or_disguised() {
     });
     let mut rig = Rig::new(Size::new(120, 40), [plain(7, "send\u{2066}", arguments)]);
     for shown in [
-        "report<U+202E>fdp.exe", "to<U+200B>", "<U+001B>[2Jx", "<U+003C>U+202E>", "send<U+2066>", "<U+0301>", "^ look-alike U+0430",
-        "5 invisible characters and 1 look-alike letter", " []", " {}", "\"40\"", "\"x \"", "a-name-too-long-for-the-column-of-names",
+        "report<U+202E>fdp.exe",
+        "to<U+200B>",
+        "<U+001B>[2Jx",
+        "<U+003C>U+202E>",
+        "send<U+2066>",
+        "<U+0301>",
+        "^ look-alike U+0430",
+        "5 invisible characters and 1 look-alike letter",
+        " []",
+        " {}",
+        "\"40\"",
+        "\"x \"",
+        "a-name-too-long-for-the-column-of-names",
     ] {
         rig.shows(shown);
     }
@@ -199,7 +213,7 @@ fn an_edit_keeps_types_and_a_refused_one_leaves_the_call_waiting() {
 #[test]
 fn a_grant_is_spelled_out_whole_and_is_never_the_default() {
     let mut rig = Rig::new(LARGE, queue());
-    rig.press("ass").shows("for 15 minutes in session billing-7").shows(&format!("with to = {ACCOUNT} and amount"));
+    rig.press("ass").shows("for 15 minutes, without asking").shows(&format!("with to = {ACCOUNT} and amount"));
     assert_eq!(rig.press("\x1bay").approvals()[0].grant_seconds, None);
     assert_eq!(Rig::new(LARGE, queue()).press("asy").approvals()[0].grant_seconds, Some(300));
     assert_eq!(Rig::new(LARGE, queue()).press("a").type_with_gap("sy", 50).orders(), []);

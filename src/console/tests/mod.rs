@@ -144,11 +144,17 @@ impl Rig {
     }
 
     fn orders(&self) -> Vec<Order> {
-        self.effects.iter().filter_map(|it| if let Effect::Send(order) = it { Some(order.clone()) } else { None }).collect()
+        self.effects
+            .iter()
+            .filter_map(|it| if let Effect::Send(order) = it { Some(order.clone()) } else { None })
+            .collect()
     }
 
     fn approvals(&self) -> Vec<Approve> {
-        self.orders().into_iter().filter_map(|it| if let Order::Approve(order) = it { Some(order) } else { None }).collect()
+        self.orders()
+            .into_iter()
+            .filter_map(|it| if let Order::Approve(order) = it { Some(order) } else { None })
+            .collect()
     }
 
     fn approved(&self) -> Vec<u64> {

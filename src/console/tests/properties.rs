@@ -24,8 +24,24 @@ fn size(random: &mut Rng) -> Size {
 
 fn hostile(random: &mut Rng) -> String {
     let pieces = [
-        "\x1b[2J", "\x07", "\r", "\n", "\t", "\u{9B}", "\u{202E}", "\u{200D}", "\u{E0041}", "\u{FE0F}", "\u{301}", "\u{600}", "東", "👩",
-        "<U+", " ", "word", "\0",
+        "\x1b[2J",
+        "\x07",
+        "\r",
+        "\n",
+        "\t",
+        "\u{9B}",
+        "\u{202E}",
+        "\u{200D}",
+        "\u{E0041}",
+        "\u{FE0F}",
+        "\u{301}",
+        "\u{600}",
+        "東",
+        "👩",
+        "<U+",
+        " ",
+        "word",
+        "\0",
     ];
     (0..random.usize(..40)).map(|_| pieces[random.usize(..pieces.len())]).collect()
 }
@@ -59,7 +75,12 @@ fn no_input_puts_a_hidden_character_on_screen() {
             match random.u8(..12) {
                 0 => rig.resize(size(&mut random)),
                 1 => rig.event(Event::Terminal(crossterm::event::Event::Paste(hostile(&mut random)))),
-                _ => rig.press(&random.choice("111112345jk    ade/snG+?\t\n\x1b\x1b".chars().collect::<Vec<_>>()).unwrap().to_string()),
+                _ => rig.press(
+                    &random
+                        .choice("111112345jk    ade/snG+?\t\n\x1b\x1b".chars().collect::<Vec<_>>())
+                        .unwrap()
+                        .to_string(),
+                ),
             };
             let screen = rig.screen();
             assert!(!screen.chars().any(|c| c != '\n' && is_hidden(c)), "seed {seed}: {screen:?}");

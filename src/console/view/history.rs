@@ -8,10 +8,10 @@ use super::table::{self, Columns, emphasis};
 use crate::console::layout::{Ink, Text, words};
 use crate::console::state::{Areas, CHART_LABEL_WIDTH, State, inside};
 use crate::protocol::Verdict;
-use crate::protocol::views::{CheckStats, Counts, Stats};
+use crate::protocol::views::{CheckStats, Counts, Row, Stats};
 
 const BARS: [&str; 7] = ["▁", "▂", "▃", "▄", "▅", "▆", "▇"];
-/// A check that asked this often, and was approved nine times in ten, probably asks for nothing.
+/// A check that was answered this often, and approved nine times in ten, probably asks for nothing.
 const OFTEN: u64 = 5;
 
 pub fn draw(canvas: &mut Canvas, state: &State, areas: &Areas) {
@@ -41,15 +41,19 @@ pub fn draw(canvas: &mut Canvas, state: &State, areas: &Areas) {
 
 fn rows(canvas: &mut Canvas, state: &State, areas: &Areas) {
     let (list, wide) = (&state.history.list, usize::from(Areas::is_wide(state.size)));
-    let visible = || list.visible(areas.capacity()).map(|(row, _)| row);
+    // Measured on more than is in view, so that the columns keep still while the table scrolls.
+    let sample = || list.items().iter().take(200).chain(list.visible(areas.capacity()).map(|(row, _)| row));
+    let fitted = |title: &'static str, most: usize, length: &dyn Fn(&Row) -> usize| {
+        (title, sample().map(length).fold(title.len(), usize::max).min(most))
+    };
     let columns = Columns([
-        ("TIME", visible().map(|row| state.clock.tell(row.time).len()).fold(4, usize::max)),
-        ("ID", visible().map(|row| row.decision.to_string().len()).fold(2, usize::max)),
-        ("SESSION", 11 + wide * 3),
-        ("TOOL", 16 + wide * 4),
-        ("OUTCOME", 22),
-        ("CHECK", wide * 16),
-        ("ARGUMENTS", wide),
+        fitted("TIME", 12, &|row| state.clock.tell(row.time).len()),
+        fitted("ID", 22, &|row| row.decision.to_string().len()),
+        fitted("SESSION", 11 + wide * 5, &|row| row.session.len()),
+        fitted("TOOL", 16 + wide * 8, &|row| row.tool.len()),
+        fitted("OUTCOME", 24, &|row| words::ending(row).0.len()),
+        fitted("CHECK", wide * 18, &|row| row.checks.first().map_or(0, String::len)),
+        ("ARGUMENTS", 1),
     ]);
     columns.titles(canvas, areas);
     table::items(canvas, state, areas, list, |row, selected| {
@@ -113,8 +117,9 @@ fn checks(canvas: &mut Canvas, checks: &[CheckStats], area: Rect) {
         Columns([("CHECK", name), ("ASKED", 5), ("DENIED", roomy * 6), ("SHADOW", roomy * 6), ("APPROVED", 1)]);
     let titles = columns.row(columns.0.map(|(title, _)| (title, Ink::Muted)));
     let lines = checks.iter().flat_map(|it| {
-        let share = (it.approved * 100).checked_div(it.asked);
-        let needless = it.asked >= OFTEN && share >= Some(90);
+        let answered = it.approved + it.refused;
+        let share = (it.approved * 100).checked_div(answered);
+        let needless = answered >= OFTEN && share >= Some(90);
         let share =
             share.map(|share| format!("{share:>3}%{}", if needless { [" !", "  needless?"][roomy] } else { "" }));
         columns.row([

@@ -29,7 +29,7 @@ fn rows(canvas: &mut Canvas, state: &State, areas: &Areas) {
     let wide = usize::from(Areas::is_wide(state.size));
     let columns = Columns([
         ("SESSION", 14 + wide * 4),
-        ("AGENT", wide * 14),
+        ("AGENT", wide * 18),
         ("STATE", 17),
         ("ALLOWED", 7),
         ("HELD", 4),
