@@ -23,7 +23,16 @@ from PIL import Image, ImageColor, ImageDraw, ImageFont
 COLUMNS, ROWS = 120, 32
 FONT_SIZE, CELL_WIDTH, CELL_HEIGHT, MARGIN = 25, 15, 29, 24
 FOREGROUND, BACKGROUND = "#dde1e8", "#16181d"
-PALETTE = ["#16181d", "#f2727f", "#8fcf82", "#ebc06d", "#6cb0f5", "#cf8fea", "#62c8d3", "#dde1e8"]
+PALETTE = [
+    "#16181d",
+    "#f2727f",
+    "#8fcf82",
+    "#ebc06d",
+    "#6cb0f5",
+    "#cf8fea",
+    "#62c8d3",
+    "#dde1e8",
+]
 STYLE_CODE = re.compile(r"\x1b\[([0-9;]*)m")
 
 
@@ -50,9 +59,13 @@ class Style:
                     reverse=style.reverse or code == 7,
                 )
             elif 30 <= code <= 39:
-                style = replace(style, foreground=colour(code - 30, codes) or FOREGROUND)
+                style = replace(
+                    style, foreground=colour(code - 30, codes) or FOREGROUND
+                )
             elif 40 <= code <= 49:
-                style = replace(style, background=colour(code - 40, codes) or BACKGROUND)
+                style = replace(
+                    style, background=colour(code - 40, codes) or BACKGROUND
+                )
         return style
 
     def colours(self) -> tuple[str, str]:
@@ -82,18 +95,31 @@ def cells(screen: str) -> Iterator[tuple[int, int, str, Style]]:
                 style = style.after(piece)
                 continue
             for character in piece:
-                yield MARGIN + column * CELL_WIDTH, MARGIN + row * CELL_HEIGHT, character, style
+                yield (
+                    MARGIN + column * CELL_WIDTH,
+                    MARGIN + row * CELL_HEIGHT,
+                    character,
+                    style,
+                )
                 column += 2 if unicodedata.east_asian_width(character) in "WF" else 1
 
 
 def render(screen: str) -> Image.Image:
     drawn = list(cells(screen))
-    size = (max(x for x, *_ in drawn) + CELL_WIDTH + MARGIN, drawn[-1][1] + CELL_HEIGHT + MARGIN)
+    size = (
+        max(x for x, *_ in drawn) + CELL_WIDTH + MARGIN,
+        drawn[-1][1] + CELL_HEIGHT + MARGIN,
+    )
     image = Image.new("RGB", size, drawn[0][3].background)
     draw = ImageDraw.Draw(image)
-    fonts = [ImageFont.truetype(f"DejaVuSansMono{weight}.ttf", FONT_SIZE) for weight in ("", "-Bold")]
+    fonts = [
+        ImageFont.truetype(f"DejaVuSansMono{weight}.ttf", FONT_SIZE)
+        for weight in ("", "-Bold")
+    ]
     for x, y, _, style in drawn:
-        draw.rectangle((x, y, x + CELL_WIDTH - 1, y + CELL_HEIGHT - 1), style.colours()[1])
+        draw.rectangle(
+            (x, y, x + CELL_WIDTH - 1, y + CELL_HEIGHT - 1), style.colours()[1]
+        )
     for x, y, character, style in drawn:
         draw.text((x, y), character, style.colours()[0], fonts[style.bold])
     return image.quantize(128, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
@@ -104,11 +130,37 @@ def capture(binary: Path) -> str:
     with tempfile.TemporaryDirectory() as folder:
 
         def tmux(*arguments: str) -> str:
-            command = ["tmux", "-u", "-f", "/dev/null", "-S", f"{folder}/tmux", *arguments]
-            return subprocess.run(command, check=True, capture_output=True, encoding="utf-8").stdout
+            command = [
+                "tmux",
+                "-u",
+                "-f",
+                "/dev/null",
+                "-S",
+                f"{folder}/tmux",
+                *arguments,
+            ]
+            return subprocess.run(
+                command, check=True, capture_output=True, encoding="utf-8"
+            ).stdout
 
-        demo = ["env", "LC_ALL=C.UTF-8", "DBUS_SESSION_BUS_ADDRESS=disabled:", str(binary.resolve()), "demo"]
-        tmux("new-session", "-d", "-x", str(COLUMNS), "-y", str(ROWS), *demo, "--theme", "default")
+        demo = [
+            "env",
+            "LC_ALL=C.UTF-8",
+            "DBUS_SESSION_BUS_ADDRESS=disabled:",
+            str(binary.resolve()),
+            "demo",
+        ]
+        tmux(
+            "new-session",
+            "-d",
+            "-x",
+            str(COLUMNS),
+            "-y",
+            str(ROWS),
+            *demo,
+            "--theme",
+            "default",
+        )
         try:
             for _ in range(120):
                 time.sleep(0.5)
@@ -117,13 +169,17 @@ def capture(binary: Path) -> str:
                     tmux("send-keys", "j")
                 elif re.search(r"Queue \([3-9]\)", text):
                     return tmux("capture-pane", "-p", "-e", "-N")
-            raise SystemExit("the demo never showed an untrusted value with three calls waiting")
+            raise SystemExit(
+                "the demo never showed an untrusted value with three calls waiting"
+            )
         finally:
             tmux("send-keys", "q")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("binary", type=Path, help="the secondkey program")
     parser.add_argument("picture", type=Path, help="the PNG file to write")
     arguments = parser.parse_args()
