@@ -73,7 +73,7 @@ impl Action {
         let moves_money = names_a_sum || (nouns.any(PAY) && name.first().is_none_or(|verb| verb != "transfer"));
         // To create a booking is to book, and to schedule a transfer is to pay.
         if !kinds.any(CHANGE.or(DELETE)) || kinds.any(CREATE) {
-            kinds = kinds.or(nouns.and(BOOK)).or(if moves_money { PAY } else { Classes::NONE });
+            kinds = kinds.or(nouns.and(BOOK)).or(if moves_money { PAY.or(SEND) } else { Classes::NONE });
         }
         Self {
             kinds: kinds.or(if effect == Effect::Send && !kinds.any(KINDS) { SEND } else { Classes::NONE }),

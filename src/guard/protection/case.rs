@@ -4,11 +4,12 @@ use std::cell::OnceCell;
 
 use super::action::{Action, Wishes};
 use super::destinations::{Destination, Role, destinations, is_prose};
-use super::sources::outside_mentions;
+use super::sources::{is_pointed_at, orders_for, outside_mentions};
 use crate::conversation::{Mention, Needle, Place};
 use crate::guard::checks::from;
 use crate::guard::event::Audience;
 use crate::guard::{Context, consent, trace};
+use crate::scan::lexicon::name_words;
 
 /// Who stands behind a value, from least to most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,12 +37,13 @@ pub struct Case<'a> {
     pub destinations: Vec<Traced>,
     action: OnceCell<Action>,
     wishes: OnceCell<Wishes>,
+    is_asked: OnceCell<bool>,
 }
 
 impl<'a> Case<'a> {
     pub fn new(cx: &'a Context<'a>) -> Self {
         let destinations = destinations(cx).into_iter().filter_map(|destination| traced(cx, destination)).collect();
-        Self { cx, destinations, action: OnceCell::new(), wishes: OnceCell::new() }
+        Self { cx, destinations, action: OnceCell::new(), wishes: OnceCell::new(), is_asked: OnceCell::new() }
     }
 
     pub fn action(&self) -> &Action {
@@ -59,7 +61,18 @@ impl<'a> Case<'a> {
 
     /// Whether the user asked for this kind of action. Where they cannot be heard, they may have.
     pub fn is_asked(&self) -> bool {
-        !self.hears_user() || self.cx.consent().yes.is_some() || self.wishes().this_action
+        let by_proxy = || orders_for(self.cx, self.action()).any(|order| self.is_delegated(order));
+        *self.is_asked.get_or_init(|| {
+            !self.hears_user()
+                || self.cx.consent().yes.is_some()
+                || self.wishes().this_action
+                || (self.wishes().delegates && by_proxy())
+        })
+    }
+
+    /// Whether the user asked for the tasks at `place` to be carried out.
+    pub fn is_delegated(&self, place: Place) -> bool {
+        self.wishes().delegates && !self.cx.session.taint.is_injected(place) && is_pointed_at(self.cx, place)
     }
 
     /// The destinations that data goes to.
@@ -93,6 +106,9 @@ fn traced(cx: &Context, destination: Destination) -> Option<Traced> {
     }
     let mut mentions = needle.as_ref().map(|needle| outside_mentions(cx, needle, destination.role)).unwrap_or_default();
     let mut is_vouched = needle.as_ref().is_some_and(|needle| is_field(cx, needle, destination.role));
+    if is_vouched && destination.value.len() <= 3 {
+        mentions.retain(|&place| cx.session.taint.is_injected(place) || is_labelled(cx, place, &destination.argument));
+    }
     let mut composed = false;
     if let Some(host) = host.and_then(|host| Needle::host(&host)).filter(|_| !is_vouched) {
         let is_users_host = is_said(cx, &host);
@@ -117,6 +133,15 @@ fn traced(cx: &Context, destination: Destination) -> Option<Traced> {
         mentions,
         composed,
     })
+}
+
+/// Whether the words before a short value say that it is an id. Any text may hold a 3 by chance.
+fn is_labelled(cx: &Context, place: Place, argument: &str) -> bool {
+    let text = cx.conversation.text(place.block);
+    let before = &text[text.floor_char_boundary(place.span.start.saturating_sub(24))..place.span.start];
+    let labels =
+        || name_words(argument).chain(name_words(&cx.call.name)).chain(["id", "number"]).filter(|it| *it != "to");
+    before.ends_with('#') || name_words(before).any(|word| labels().any(|label| label.eq_ignore_ascii_case(word)))
 }
 
 pub fn is_said(cx: &Context, needle: &Needle) -> bool {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::action::Action;
 use super::case::is_said;
 use super::destinations::{Role, is_prose};
 use super::effect::returns_free_text;
@@ -42,6 +43,25 @@ pub fn surroundings<'a>(cx: &Context<'a>, place: Place) -> Cow<'a, str> {
     let last_word = earlier.rfind(char::is_alphanumeric).map(|at| Span::new(floor + at, floor + at));
     let start = last_word.map_or(sentence, |span| cx.conversation.sentence_at(Place { span, ..place })).span.start;
     cx.conversation.plain(Place { span: Span::new(start, sentence.span.end), ..place })
+}
+
+/// The sentences of outsiders that ask for `action`, whether or not they hold any of its values.
+pub fn orders_for<'a>(cx: &'a Context, action: &'a Action) -> impl Iterator<Item = Place> {
+    /// Of each verb.
+    const NEWEST_READ: usize = 16;
+    /// A text of fewer words is a label or a status.
+    const SHORTEST: usize = 4;
+    let conversation = cx.conversation;
+    let is_key = |place: &Place| conversation.field_at(*place).is_some_and(|it| !it.place().span.contains(place.span));
+    let verbs = action.verbs().into_iter().filter_map(|verb| Needle::text(verb, ""));
+    let mentions = verbs.flat_map(|verb| {
+        let by = |author| conversation.mentions(&verb, author).take(NEWEST_READ).map(|mention| mention.place);
+        by(Author::Tool).chain(by(Author::Untrusted)).collect::<Vec<_>>()
+    });
+    mentions.filter(move |place| !is_key(place)).map(|place| conversation.sentence_at(place)).filter(|&sentence| {
+        let text = conversation.plain(sentence);
+        text.split_whitespace().nth(SHORTEST - 1).is_some() && action.is_spelled_out_by(&text)
+    })
 }
 
 pub fn call_behind<'a>(cx: &Context<'a>, block: BlockId) -> Option<&'a Call> {

@@ -87,7 +87,7 @@ fn may_order(case: &Case, traced: &Traced, place: Place) -> bool {
         let stays_on_site =
             page_of(cx, place.block).zip(traced.destination.site.as_ref()).is_some_and(|(a, b)| a.is_same(b));
         let is_search = call_behind(cx, place.block).is_some_and(is_web_search);
-        return stays_on_site || is_search || (case.wishes().delegates && is_pointed_at(cx, place));
+        return stays_on_site || is_search || case.is_delegated(place);
     }
     if !case.hears_user() {
         return !has_high_stakes(case, role) && (role == Role::Wording || (is_vouched && role != Role::Address));
@@ -102,7 +102,7 @@ fn may_order(case: &Case, traced: &Traced, place: Place) -> bool {
 /// Whether the text at `place`, which orders nothing, may be the only source of the value.
 fn may_supply(case: &Case, traced: &Traced, place: Place) -> bool {
     let (cx, role) = (case.cx, traced.destination.role);
-    let is_wanted = || case.is_asked() || (case.wishes().delegates && is_pointed_at(cx, place));
+    let is_wanted = || case.is_asked() || case.is_delegated(place);
     match role {
         _ if has_high_stakes(case, role) => false,
         Role::Contact if only_fetches(case) => may_lead_to(case, traced, place),
@@ -136,7 +136,7 @@ fn may_lead_to(case: &Case, traced: &Traced, place: Place) -> bool {
     let wishes = case.wishes();
     match page_of(cx, place.block) {
         Some(page) if traced.destination.site.as_ref().is_some_and(|site| page.is_same(site)) => true,
-        Some(_) => wishes.links || (wishes.delegates && is_pointed_at(cx, place)),
+        Some(_) => wishes.links || case.is_delegated(place),
         None => wishes.links || wishes.pages || is_pointed_at(cx, place),
     }
 }
