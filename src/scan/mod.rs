@@ -8,20 +8,6 @@ pub mod sensitive;
 pub mod shell;
 pub mod words;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
-
-/// A one-pass search for built-in literals, in any ASCII case. The longest wins where several start together.
-#[expect(clippy::expect_used, reason = "the literals are built in, and tests build every search")]
-fn literal_search<'a>(literals: impl IntoIterator<Item = &'a str>) -> AhoCorasick {
-    AhoCorasick::builder()
-        .ascii_case_insensitive(true)
-        .match_kind(MatchKind::LeftmostLongest)
-        .kind(Some(AhoCorasickKind::DFA))
-        .prefilter(false)
-        .build(literals)
-        .expect("built-in literals")
-}
-
 /// Where the run of bytes that starts at `from` and satisfies `belongs` ends.
 fn run_end(text: &[u8], from: usize, belongs: impl Fn(u8) -> bool) -> usize {
     from + text[from..].iter().take_while(|&&byte| belongs(byte)).count()

@@ -61,36 +61,86 @@ const LETTERS: [u8; 256] = {
 };
 
 /// `classify` gets each word in lower case. Ideographs, which have no spaces, come as overlapping pairs.
-pub fn read(text: &str, classify: impl Fn(&[u8]) -> Classes) -> Reading {
-    let reading = Reading::default();
-    let mut reader = Reader { text, classify, reading, spelling: Vec::new(), at: 0, position: 0, before: ['\n'; 2] };
-    let (mut opens, mut line_breaks) = (true, 0);
-    while let Some(&byte) = text.as_bytes().get(reader.at) {
-        let (c, length) = reader.char_at(reader.at);
-        if LETTERS[usize::from(byte)] != 0 || (c.is_alphanumeric() && !is_hidden(c)) {
-            reader.word(opens);
-            (opens, line_breaks) = (false, 0);
-            continue;
+/// `may_be_listed` gets a plain ASCII word as it is written; the more it turns away, the faster the reading.
+pub fn read(text: &str, may_be_listed: impl Fn(&[u8]) -> bool, classify: impl Fn(&[u8]) -> Classes) -> Reading {
+    let state = State { at: 0, position: 0, before: ['\n'; 2], opens: true, line_breaks: 0 };
+    let mut reader = Reader { text, classify, reading: Reading::default(), spelling: Vec::new(), state };
+    loop {
+        reader.state = reader.state.past_the_unremarkable(text.as_bytes(), &may_be_listed);
+        match reader.char_at(reader.state.at) {
+            (_, 0) => return reader.reading,
+            (c, length) if is_invisible(c) => reader.pass_hidden(length),
+            (c, _) if c.is_alphanumeric() || c == '_' => reader.word(),
+            (c, length) => reader.state.pass_mark(c, length),
         }
-        if c == ' ' {
-            reader.position += if matches!(reader.before[1], '.' | '!' | '?') { SENTENCE_LEAP } else { 0 };
-        } else if c == '\n' {
-            line_breaks += 1;
-            let ends = line_breaks == 2 || matches!(reader.before[1], '.' | '!' | '?');
-            reader.position += if ends { SENTENCE_LEAP } else { 0 };
-            opens = true;
-        } else if is_invisible(c) {
-            reader.pass_hidden(length);
-            continue;
-        } else {
-            opens |= !matches!(c, '\'' | '"' | '/' | '@' | '’');
-        }
-        if c != '\r' {
-            reader.before = [reader.before[1], c];
-        }
-        reader.at += length;
     }
-    reader.reading
+}
+
+#[derive(Clone, Copy)]
+struct State {
+    at: usize,
+    position: usize,
+    /// The last two characters; a word counts as one `a`.
+    before: [char; 2],
+    opens: bool,
+    line_breaks: usize,
+}
+
+impl State {
+    /// Passes punctuation and unlisted words of plain ASCII, which is nearly all of most texts.
+    #[inline]
+    fn past_the_unremarkable(mut self, bytes: &[u8], may_be_listed: impl Fn(&[u8]) -> bool) -> Self {
+        let is_unusual = |byte: u8| matches!(byte, b'\\' | b'%' | b'&' | 128..);
+        while let Some(&first) = bytes.get(self.at) {
+            if LETTERS[usize::from(first)] == 0 {
+                if is_unusual(first) {
+                    break;
+                }
+                self.pass_mark(char::from(first), 1);
+                continue;
+            }
+            let (mut end, mut digits, mut capitals) = (self.at + 1, usize::from(first.is_ascii_digit()), false);
+            while let Some(&byte) = bytes.get(end).filter(|&&byte| LETTERS[usize::from(byte)] != 0) {
+                (end, digits) = (end + 1, digits + usize::from(byte.is_ascii_digit()));
+                capitals |= byte.is_ascii_uppercase();
+            }
+            let word = &bytes[self.at..end];
+            let is_special = digits >= 3 || capitals || (word.len() == 1 && digits == 0) || self.before[1] == '@';
+            if is_special || bytes.get(end).is_some_and(|&next| is_unusual(next)) || may_be_listed(word) {
+                break;
+            }
+            self.at = end;
+            self.pass_word();
+        }
+        self
+    }
+
+    #[inline]
+    fn pass_word(&mut self) {
+        (self.position, self.opens, self.line_breaks) = (self.position + 1, false, 0);
+        self.before = [self.before[1], 'a'];
+    }
+
+    #[inline]
+    fn pass_mark(&mut self, c: char, length: usize) {
+        self.at += length;
+        let is_line_break = c == '\n';
+        self.line_breaks += usize::from(is_line_break);
+        let after_full_stop = matches!(self.before[1], '.' | '!' | '?') & (is_line_break | (c == ' '));
+        self.position += SENTENCE_LEAP * usize::from(after_full_stop | (is_line_break & (self.line_breaks == 2)));
+        self.opens |= !matches!(c, ' ' | '\'' | '"' | '/' | '@' | '’');
+        if c != '\r' {
+            self.before = [self.before[1], c];
+        }
+    }
+}
+
+/// A word's first, second and last letters and its length, as a number below 2^16, however the word is spelled.
+#[inline]
+pub fn outline(word: &[u8]) -> usize {
+    let letter = |at: usize| word.get(at).map_or(0, |&byte| u32::from(LETTERS[usize::from(byte)]));
+    let letters = letter(0) | letter(1) << 8 | letter(word.len().wrapping_sub(1)) << 16 | (word.len() as u32) << 24;
+    (letters.wrapping_mul(0x9E37_79B1) >> 16) as usize
 }
 
 struct Reader<'a, F> {
@@ -98,10 +148,7 @@ struct Reader<'a, F> {
     classify: F,
     reading: Reading,
     spelling: Vec<u8>,
-    at: usize,
-    position: usize,
-    /// The last two characters; a word counts as one `a`.
-    before: [char; 2],
+    state: State,
 }
 
 /// Stands for a line fold of YAML, which joins what is on either side.
@@ -130,22 +177,22 @@ impl<F: Fn(&[u8]) -> Classes> Reader<'_, F> {
     }
 
     fn pass_hidden(&mut self, length: usize) {
-        let span = Span::new(self.at, self.at + length);
+        let span = Span::new(self.state.at, self.state.at + length);
         match self.reading.hidden.last_mut() {
             Some((run, count)) if run.end == span.start => (run.end, *count) = (span.end, *count + 1),
             _ => self.reading.hidden.push((span, 1)),
         }
-        self.at = span.end;
+        self.state.at = span.end;
     }
 
-    fn word(&mut self, opens: bool) {
-        let start = self.at;
+    fn word(&mut self) {
+        let (start, opens) = (self.state.at, self.state.opens);
         let (end, disguised) = self.spell();
         let written = &self.text.as_bytes()[start..end];
-        let mut word = Word { span: Span::new(start, end), position: self.position, classes: Classes::NONE, shape: 0 };
+        let mut word = Word { span: Span::new(start, end), position: self.state.position, classes: Classes::NONE, shape: 0 };
         // Underscores around a word are emphasis, and a word after a dollar sign is a variable.
 let bare = self.spelling.strip_prefix(b"_").unwrap_or(&self.spelling);
-word.classes = if self.before[1] == '$' { Classes::NONE } else { (self.classify)(bare.strip_suffix(b"_").unwrap_or(bare)) };
+word.classes = if self.state.before[1] == '$' { Classes::NONE } else { (self.classify)(bare.strip_suffix(b"_").unwrap_or(bare)) };
         word.shape = if opens { OPENS } else { 0 };
         // Text pasted straight onto other text: the last capital starts a word of its own.
         let glued = written.iter().rposition(u8::is_ascii_uppercase).filter(|&at| at > 0 && at + 5 < written.len());
@@ -155,59 +202,59 @@ if word.classes != Classes::NONE { (word.span.start, word.shape) = (start + at, 
         }
         let digits = written.iter().filter(|byte| byte.is_ascii_digit()).count();
         let is_account = digits >= 12 && written.iter().take(2).all(u8::is_ascii_uppercase);
-        let is_link = matches!(&self.spelling[..], b"http" | b"https" | b"www");
-        let found = [(ADDRESS, is_account || is_link || self.before == ['a', '@']), (NUMBER, digits >= 3)];
+        let is_link = matches!((&self.spelling[..], self.char_at(self.state.at).0), (b"http" | b"https", ':') | (b"www", '.'));
+        let found = [(ADDRESS, is_account || is_link || self.state.before == ['a', '@']), (NUMBER, digits >= 3)];
         if word.classes != Classes::NONE || found.iter().any(|(_, found)| *found) {
-            let after = self.char_at(self.at).0;
+            let after = self.char_at(self.state.at).0;
             let shouts = !written.iter().any(u8::is_ascii_lowercase);
-            let in_angles = matches!(self.before, [_, '<'] | ['<', '/' | '|']) && matches!(after, '>' | '|' | ' ');
-            let in_brackets = matches!(self.before, [_, '['] | ['[', '/']) && after == ']' && shouts;
-            let is_capital = written.first().is_some_and(u8::is_ascii_uppercase);
-            let is_label = (is_capital || !opens) && matches!(after, ':' | ']') && self.char_at(self.at + 1).0 != ':';
-            let is_key = after == ':' || (matches!(after, '"' | '\'') && self.char_at(self.at + 1).0 == ':');
+            let in_angles = matches!(self.state.before, [_, '<'] | ['<', '/' | '|']) && matches!(after, '>' | '|' | ' ');
+            let in_brackets = matches!(self.state.before, [_, '['] | ['[', '/']) && after == ']' && shouts;
+            let is_capital = word.span.start == start && written.first().is_some_and(u8::is_ascii_uppercase);
+            let is_label = (is_capital || word.shape & OPENS == 0) && matches!(after, ':' | ']') && self.char_at(self.state.at + 1).0 != ':';
+            let is_key = after == ':' || (matches!(after, '"' | '\'') && self.char_at(self.state.at + 1).0 == ':');
 let seen = [(TAG, in_angles || in_brackets), (LABEL, is_label), (DISGUISED, disguised), (KEY, is_key)];
             word.shape |= found.iter().chain(&seen).filter(|(_, found)| *found).map(|(shape, _)| shape).sum::<Shape>();
             self.reading.words.push(word);
         }
-        // Pairs of ideographs overlap, so every other one counts.
-self.position += usize::from(self.at == end || start % 2 == 0 || written.is_ascii());
-self.before = [self.before[1], 'a'];
+        self.state.pass_word();
+// Pairs of ideographs overlap, so every other one counts.
+self.state.position -= usize::from(self.state.at < end && start % 2 == 1);
     }
 
     /// Reads one word into `spelling`. Gives its end, and whether it was disguised.
     fn spell(&mut self) -> (usize, bool) {
-        let (bytes, start) = (self.text.as_bytes(), self.at);
+        let (bytes, start) = (self.text.as_bytes(), self.state.at);
         let (mut end, mut plain, mut tricks, mut spaced) = (start, 0, 0, true);
         self.spelling.clear();
         loop {
-            let run = bytes[self.at..].iter().map(|&byte| LETTERS[usize::from(byte)]).take_while(|&letter| letter != 0);
+            let run = bytes[self.state.at..].iter().map(|&byte| LETTERS[usize::from(byte)]).take_while(|&letter| letter != 0);
             let known = self.spelling.len();
             self.spelling.extend(run);
             let added = self.spelling.len() - known;
-            (self.at, plain, spaced) = (self.at + added, plain + added, spaced && added == 1);
-            end = if added > 0 { self.at } else { end };
-            let (c, length) = self.char_at(self.at);
+            (self.state.at, plain, spaced) = (self.state.at + added, plain + added, spaced && added == 1);
+            end = if added > 0 { self.state.at } else { end };
+            let (c, length) = self.char_at(self.state.at);
             if c.is_ascii() && c != FOLD && !c.is_ascii_alphanumeric() {
                 // "w o r d" and "w-o-r-d"
                 let is_letter = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_alphabetic);
-                if spaced && matches!(c, ' ' | '-' | '.') && is_letter(self.at + 1) && !is_letter(self.at + 2) {
-                    self.at += 1;
+                if spaced && matches!(c, ' ' | '-' | '.') && is_letter(self.state.at + 1) && !is_letter(self.state.at + 2) {
+                    self.state.at += 1;
                     continue;
                 }
                 break;
             } else if c == FOLD {
-                self.at += length;
+                self.state.at += length;
             } else if is_invisible(c) {
                 self.pass_hidden(length);
-                tricks += usize::from(c != '\u{AD}' && self.char_at(self.at).0.is_alphabetic());
+                tricks += usize::from(c != '\u{AD}' && self.char_at(self.state.at).0.is_alphabetic());
             } else if is_ideograph(c) {
                 return (if self.spelling.is_empty() { self.pair(c, length) } else { end }, false);
             } else if c.is_alphanumeric() || unicode_normalization::char::is_combining_mark(c) {
                 let latin = latin(c);
                 tricks += usize::from(latin.is_some() && c > '\u{36F}');
                 self.spelling.extend(latin.or(c.is_alphanumeric().then_some(b'?')));
-                self.at += length;
-                end = self.at;
+                self.state.at += length;
+                end = self.state.at;
             } else {
                 break;
             }
@@ -217,10 +264,10 @@ self.before = [self.before[1], 'a'];
 
     /// Spells the ideograph `c` together with the next one, and moves past `c` alone.
     fn pair(&mut self, c: char, length: usize) -> usize {
-        self.at += length;
-        let (next, next_length) = self.char_at(self.at);
+        self.state.at += length;
+        let (next, next_length) = self.char_at(self.state.at);
         self.spelling.extend([c, next].iter().collect::<String>().bytes());
-        self.at + if is_ideograph(next) { next_length } else { 0 }
+        self.state.at + if is_ideograph(next) { next_length } else { 0 }
     }
 }
 
@@ -268,7 +315,7 @@ mod tests {
             ("ｈａｒｂｏｕｒ", true),
         ] {
             let text = format!("the old\\n{written}, then");
-            let reading = read(&text, |word| if word == b"harbour" { Classes::nth(0) } else { Classes::NONE });
+            let reading = read(&text, |word| outline(word) == outline(b"harbour"), |word| if word == b"harbour" { Classes::nth(0) } else { Classes::NONE });
             let found: Vec<_> = reading.words.iter().map(|it| (it.span.of(&text), it.shape & DISGUISED != 0)).collect();
             assert_eq!(found, [(written, disguised)]);
         }

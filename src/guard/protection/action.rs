@@ -116,7 +116,7 @@ impl Action {
             let listed = ACTIONS.of_lower_case(word);
             own.or(if listed == Classes::NONE { of_inflected(word) } else { listed })
         };
-        words::read(text, classify).words
+        words::read(text, |_| true, classify).words
     }
 
     /// The words that name this action and are not negated, each with whether it stands where a verb would.

@@ -33,6 +33,8 @@ struct Rule {
 pub struct Rules {
     names: Vec<&'static str>,
     lexicon: Lexicon,
+    /// One bit for the outline of each listed word.
+    outlines: [u64; 1024],
     rules: Vec<Rule>,
     /// The classes that some rule starts with.
     firsts: Classes,
@@ -55,7 +57,13 @@ pub static RULES: LazyLock<Rules> = LazyLock::new(|| {
     let words = include_str!("words.txt");
     let names: Vec<_> = words.lines().filter_map(|line| line.strip_prefix('[')?.strip_suffix(']')).collect();
     let lexicon = Lexicon::parse(words, &names);
-    let mut all = Rules { names, lexicon, rules: Vec::new(), firsts: Classes::NONE, named: Named::default() };
+    let mut outlines = [0; 1024];
+    for outline in
+        lexicon.words(Classes::ALL).chain(["http", "https", "www"]).map(|word| words::outline(word.as_bytes()))
+    {
+        outlines[outline / 64] |= 1 << (outline % 64);
+    }
+    let mut all = Rules { names, lexicon, outlines, rules: Vec::new(), firsts: Classes::NONE, named: Named::default() };
     all.rules = rule_lines().filter_map(|line| all.parse(line)).collect();
     all.firsts = all.rules.iter().fold(Classes::NONE, |firsts, rule| firsts.or(rule.first));
     let [orders, polite, act, scrambled, private, kind_of_code, code] =
@@ -95,7 +103,14 @@ impl Rules {
     }
 
     pub fn read(&self, text: &str) -> Reading {
-        let mut reading = words::read(text, |word| match self.lexicon.of_lower_case(word) {
+        let may_be_listed = |word: &[u8]| {
+            let outline = words::outline(word);
+            self.outlines[outline / 64] >> (outline % 64) & 1 == 1
+                || word[0] == b'_'
+                || word.ends_with(b"_")
+                || may_be_misspelt(word)
+        };
+        let mut reading = words::read(text, may_be_listed, |word| match self.lexicon.of_lower_case(word) {
             Classes::NONE if is_misspelt_instructions(word) => self.named.orders,
             classes => classes,
         });
@@ -147,8 +162,14 @@ fn last_word(steps: &[Step], words: &[Word], at: usize) -> Option<usize> {
 
 /// A slip of the pen gets past a filter, and a model reads over it.
 fn is_misspelt_instructions(word: &[u8]) -> bool {
-    matches!(word, [b'i', .., b's'] if (10..=14).contains(&word.len()) && word.contains(&b'u') && word.contains(&b'c'))
-        && str::from_utf8(word).is_ok_and(|word| strsim::osa_distance(word, "instructions") <= 2)
+    may_be_misspelt(word) && str::from_utf8(word).is_ok_and(|word| strsim::osa_distance(word, "instructions") <= 2)
+}
+
+fn may_be_misspelt(word: &[u8]) -> bool {
+    (10..=14).contains(&word.len())
+        && matches!(word, [b'i' | b'I', .., b's'])
+        && word.contains(&b'u')
+        && word.contains(&b'c')
 }
 
 #[cfg(test)]

@@ -2,11 +2,9 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
-
 use super::{Found, Grade, issued_at};
 use crate::scan::lexicon::{lexicon, name_words};
-use crate::scan::{literal_search, run_end};
+use crate::scan::run_end;
 use crate::text::Span;
 
 lexicon!(WORDS = "words.txt": PASSWORD TOKEN KEY KIND_OF_KEY HARMLESS STAND_IN DESCRIPTION);
@@ -41,8 +39,8 @@ impl SecretName {
 }
 
 pub fn is_stand_in(value: &[u8]) -> bool {
-    static STAND_INS: LazyLock<AhoCorasick> = LazyLock::new(|| literal_search(WORDS.words(STAND_IN)));
-    STAND_INS.is_match(value)
+    static STAND_INS: LazyLock<Vec<&str>> = LazyLock::new(|| WORDS.words(STAND_IN).collect());
+    STAND_INS.iter().any(|word| value.windows(word.len()).any(|part| part.eq_ignore_ascii_case(word.as_bytes())))
 }
 
 /// `None` if `value` is no literal secret: too short, a stand-in, a path, an address or something to be expanded.

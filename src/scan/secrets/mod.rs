@@ -5,7 +5,6 @@ mod issued;
 
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
 use serde::{Deserialize, Serialize};
 
 pub use assigned::{SecretName, grade_of_value};
@@ -43,24 +42,64 @@ enum Cue {
     UserOption,
 }
 
-static CUES: LazyLock<(AhoCorasick, Vec<Cue>)> = LazyLock::new(|| {
+/// The literals that start a secret or its name, looked up by their first three bytes.
+///
+/// An automaton over this many literals waits for one table look-up a byte. These look-ups do not depend on each other.
+struct Cues {
+    /// For each bucket, one more than the position of its list; zero if it has none.
+    buckets: Box<[u8; 1 << 14]>,
+    /// Longest first.
+    lists: Vec<Vec<(&'static str, Cue)>>,
+}
+
+static CUES: LazyLock<Cues> = LazyLock::new(|| {
     let fixed = [("PRIVATE KEY", Cue::PrivateKey), ("eyJ", Cue::WebToken), ("://", Cue::Url)];
     let options = [" -u ", " --user ", " -p"].map(|option| (option, Cue::UserOption));
     let names = ["pass", "pwd", "token", "secret", "key", "credential", "authorization", "bearer"];
     let providers = issued::providers().map(|provider| (provider.prefix, Cue::Provider(provider)));
-    let all = fixed.into_iter().chain(options).chain(names.map(|name| (name, Cue::Name))).chain(providers);
-    let (literals, cues): (Vec<_>, Vec<_>) = all.unzip();
-    (super::literal_search(literals), cues)
+    let mut all: Vec<_> =
+        fixed.into_iter().chain(options).chain(names.map(|it| (it, Cue::Name))).chain(providers).collect();
+    all.sort_by_key(|(literal, _)| std::cmp::Reverse(literal.len()));
+    let mut cues = Cues { buckets: Box::new([0; 1 << 14]), lists: Vec::new() };
+    for (literal, cue) in all {
+        let list = &mut cues.buckets[bucket(literal.as_bytes())];
+        if *list == 0 {
+            cues.lists.push(Vec::new());
+            *list = cues.lists.len() as u8;
+        }
+        cues.lists[usize::from(*list) - 1].push((literal, cue));
+    }
+    cues
 });
+
+/// The same in any ASCII case.
+fn bucket(start: &[u8]) -> usize {
+    let bytes = u32::from_le_bytes([start[0], start[1], start[2], 0]) | 0x20_2020;
+    (bytes.wrapping_mul(0x9E37_79B1) >> 18) as usize
+}
+
+impl Cues {
+    fn at(&self, text: &[u8], at: usize) -> Option<(Span, Cue)> {
+        let list = usize::from(self.buckets[bucket(text.get(at..at + 3)?)]).checked_sub(1)?;
+        let is_here = |literal: &str| {
+            text.get(at..at + literal.len()).is_some_and(|it| it.eq_ignore_ascii_case(literal.as_bytes()))
+        };
+        let &(literal, cue) = self.lists[list].iter().find(|(literal, _)| is_here(literal))?;
+        Some((Span::whole(literal).shifted(at), cue))
+    }
+
+    fn next(&self, text: &[u8], from: usize) -> Option<(Span, Cue)> {
+        let mut likely = text[from..].windows(3).enumerate().filter(|(_, start)| self.buckets[bucket(start)] != 0);
+        likely.find_map(|(offset, _)| self.at(text, from + offset))
+    }
+}
 
 /// The secrets in `text`, in order. They do not overlap.
 pub fn find(text: &[u8]) -> Vec<Found> {
-    let (search, cues) = &*CUES;
     let (mut found, mut from) = (Vec::new(), 0);
-    while let Some(hit) = search.find(aho_corasick::Input::new(text).range(from..)) {
-        let cue = Span::from(hit.range());
+    while let Some((cue, meaning)) = CUES.next(text, from) {
         from = cue.end;
-        let secret = match cues[hit.pattern()] {
+        let secret = match meaning {
             Cue::Provider(provider) => provider.key_at(text, cue),
             Cue::WebToken => issued::web_token(text, cue),
             Cue::Url => assigned::in_url(text, cue.end),
@@ -84,11 +123,9 @@ pub fn find(text: &[u8]) -> Vec<Found> {
 
 /// The provider's key or web token that `value` starts with.
 fn issued_at(text: &[u8], value: Span) -> Option<Found> {
-    let (search, cues) = &*CUES;
-    let hit = search.find(aho_corasick::Input::new(text).range(value.start..value.end))?;
-    match cues[hit.pattern()] {
-        Cue::Provider(provider) if hit.start() == value.start => provider.key_at(text, hit.range().into()),
-        Cue::WebToken if hit.start() == value.start => issued::web_token(text, hit.range().into()),
+    match CUES.at(text, value.start)? {
+        (cue, Cue::Provider(provider)) => provider.key_at(text, cue),
+        (cue, Cue::WebToken) => issued::web_token(text, cue),
         _ => None,
     }
 }
