@@ -182,6 +182,10 @@ pub fn encoded_texts(text: &[u8]) -> impl Iterator<Item = Decoded> {
     const SHORTEST: usize = 24;
     runs(text, SHORTEST).filter_map(|run| {
         let head = run.start..run.end.min(run.start + SHORTEST);
+        // Long names and paths are runs too. Any encoding of text has capitals or digits throughout.
+        if text[head.clone()].iter().filter(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit()).count() < 4 {
+            return None;
+        }
         let fits = |radix: &Radix| text[head.clone()].iter().all(|&byte| radix.value(byte).is_some());
         let mut radixes = [Radix::Hex, Radix::Base32, Radix::Base64].into_iter().filter(fits);
         radixes.find(|radix| radix.decode(text, head.clone()).is_text()).map(|radix| radix.decode(text, run))

@@ -70,7 +70,7 @@ pub fn read(text: &str, may_be_listed: impl Fn(&[u8]) -> bool, classify: impl Fn
         match reader.char_at(reader.state.at) {
             (_, 0) => return reader.reading,
             (c, length) if is_invisible(c) => reader.pass_hidden(length),
-            (c, _) if c.is_alphanumeric() || c == '_' => reader.word(),
+            (c, length) if c.is_alphanumeric() || (c, length) == ('_', 1) => reader.word(),
             (c, length) => reader.state.pass_mark(c, length),
         }
     }
@@ -97,7 +97,11 @@ impl State {
                     break;
                 }
                 self.pass_mark(char::from(first), 1);
-                continue;
+// A third blank or dash changes nothing, and code is full of them.
+if matches!(first, b' ' | b'-' | b'=') && self.before[0] == self.before[1] {
+    self.at = super::run_end(bytes, self.at, |byte| byte == first);
+}
+continue;
             }
             let (mut end, mut digits, mut capitals) = (self.at + 1, usize::from(first.is_ascii_digit()), false);
             while let Some(&byte) = bytes.get(end).filter(|&&byte| LETTERS[usize::from(byte)] != 0) {
@@ -105,8 +109,10 @@ impl State {
                 capitals |= byte.is_ascii_uppercase();
             }
             let word = &bytes[self.at..end];
-            let is_special = digits >= 3 || capitals || (word.len() == 1 && digits == 0) || self.before[1] == '@';
-            if is_special || bytes.get(end).is_some_and(|&next| is_unusual(next)) || may_be_listed(word) {
+            let is_spaced = word.len() == 1 && spaced_letter_at(bytes, end);
+let is_special = digits >= 3 || is_spaced || self.before[1] == '@';
+let glued = || glued_at(word).is_some_and(|at| may_be_listed(&word[at..]));
+            if is_special || bytes.get(end).is_some_and(|&next| is_unusual(next)) || may_be_listed(word) || (capitals && glued()) {
                 break;
             }
             self.at = end;
@@ -194,9 +200,7 @@ impl<F: Fn(&[u8]) -> Classes> Reader<'_, F> {
 let bare = self.spelling.strip_prefix(b"_").unwrap_or(&self.spelling);
 word.classes = if self.state.before[1] == '$' { Classes::NONE } else { (self.classify)(bare.strip_suffix(b"_").unwrap_or(bare)) };
         word.shape = if opens { OPENS } else { 0 };
-        // Text pasted straight onto other text: the last capital starts a word of its own.
-        let glued = written.iter().rposition(u8::is_ascii_uppercase).filter(|&at| at > 0 && at + 5 < written.len());
-        if let Some(at) = glued.filter(|_| word.classes == Classes::NONE && written.len() == self.spelling.len()) {
+        if let Some(at) = glued_at(written).filter(|_| word.classes == Classes::NONE && written.len() == self.spelling.len()) {
             word.classes = (self.classify)(&self.spelling[at..]);
 if word.classes != Classes::NONE { (word.span.start, word.shape) = (start + at, OPENS); }
         }
@@ -235,9 +239,7 @@ self.state.position -= usize::from(self.state.at < end && start % 2 == 1);
             end = if added > 0 { self.state.at } else { end };
             let (c, length) = self.char_at(self.state.at);
             if c.is_ascii() && c != FOLD && !c.is_ascii_alphanumeric() {
-                // "w o r d" and "w-o-r-d"
-                let is_letter = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_alphabetic);
-                if spaced && matches!(c, ' ' | '-' | '.') && is_letter(self.state.at + 1) && !is_letter(self.state.at + 2) {
+                if spaced && spaced_letter_at(bytes, self.state.at) {
                     self.state.at += 1;
                     continue;
                 }
@@ -271,6 +273,17 @@ self.state.position -= usize::from(self.state.at < end && start % 2 == 1);
     }
 }
 
+/// Whether a separator and a lone letter follow, as in "w o r d" and "w-o-r-d".
+fn spaced_letter_at(bytes: &[u8], at: usize) -> bool {
+    let is_letter = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_alphabetic);
+    matches!(bytes.get(at), Some(b' ' | b'-' | b'.')) && is_letter(at + 1) && !is_letter(at + 2)
+}
+
+/// Where text was pasted straight onto other text, the last capital starts a word of its own.
+fn glued_at(word: &[u8]) -> Option<usize> {
+    word.iter().rposition(u8::is_ascii_uppercase).filter(|&at| at > 0 && at + 5 < word.len())
+}
+
 fn is_invisible(c: char) -> bool {
     // Private-use characters are icons in many fonts, and a percent escape gives single bytes.
     c >= '\u{AD}' && !c.is_whitespace() && !matches!(c, '\u{E000}'..='\u{F8FF}' | '\u{2800}') && is_hidden(c)
@@ -302,7 +315,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_word_is_read_through_every_disguise() {
+    fn every_escaped_and_written_character_is_passed() {
+    let escaped: String = (0..=0x2FFF).map(|code| format!("%{:02X}\\u{code:04X} a&#{code};", code % 256)).collect();
+    let written: String = (0..=0x10FFFF).step_by(61).filter_map(char::from_u32).flat_map(|c| [c, c, ' ']).collect();
+    for text in [escaped, written].map(|text| text + " end") {
+        assert_eq!(read(&text, |_| true, |_| Classes::ALL).words.last().unwrap().span.of(&text), "end");
+    }
+}
+
+#[test]
+fn a_word_is_read_through_every_disguise() {
         for (written, disguised) in [
             ("Harbour", false),
             ("h4rb0ur", false),
