@@ -35,6 +35,8 @@ pub enum ThemeError {
 
 #[derive(Clone, Debug, Default)]
 pub struct Theme {
+    /// The style of `text`, which fills the screen first.
+    pub base: Style,
     styles: BTreeMap<Ink, Style>,
     /// Draw borders and symbols in ASCII.
     pub ascii: bool,
@@ -84,15 +86,17 @@ impl Theme {
                 return Err(file.source.fault(*at, format!("{scope} has the same colour as its background")));
             }
         }
+        // Laid over itself, the base would wipe out a selected row's background.
+        scopes.remove(Ink::Text.scope());
         let nearest = |ink: Ink| with_parents(ink.scope()).find_map(|scope| Some(scopes.get(scope)?.0));
-        Ok(Self { styles: Ink::ALL.iter().filter_map(|&ink| Some((ink, nearest(ink)?))).collect(), ascii: false })
+        Ok(Self { base, styles: Ink::ALL.iter().filter_map(|&ink| Some((ink, nearest(ink)?))).collect(), ascii: false })
     }
 
     pub fn in_ascii(self, ascii: bool) -> Self {
         Self { ascii, ..self }
     }
 
-    /// To lay over [`Ink::Text`], which fills the screen first.
+    /// To lay over the base.
     pub fn style(&self, pen: impl Into<Pen>) -> Style {
         let pen = pen.into();
         let style = self.styles.get(&pen.ink).copied().unwrap_or_default();

@@ -189,7 +189,7 @@ fn a_grant_covers_what_was_shown_until_it_is_revoked() {
 }
 
 #[test]
-fn the_console_outlives_a_restart_and_notices_a_changed_byte() {
+fn the_console_outlives_a_restart_and_notices_a_changed_byte_or_a_cut_tail() {
     let mut daemon = Daemon::with_policy(POLICY);
     let held = pay(&mut daemon.agent(), 250);
     let mut console = Console::open(&daemon);
@@ -200,11 +200,16 @@ fn the_console_outlives_a_restart_and_notices_a_changed_byte() {
     console.sees("● live");
     console.sees(&format!("▌{}", id(&held)));
 
+    daemon.stop();
+    console.sees("OFFLINE");
     let files = std::fs::read_dir(daemon.home().join("ledger")).unwrap().map(|file| file.unwrap().path());
     let segment = files.filter(|path| path.extension().is_some_and(|it| it == "jsonl")).min().unwrap();
     let text = std::fs::read_to_string(&segment).unwrap();
     std::fs::write(&segment, text.replace("\"amount\":250", "\"amount\":150")).unwrap();
     console.press("4v", &format!("CHAIN BROKEN  entry {} was edited", &id(&held)[2..]));
+    // What is left holds together. Only the head that the daemon last reported shows that it was cut.
+    std::fs::write(&segment, text.split_inclusive('\n').take(3).collect::<String>()).unwrap();
+    console.press("v", "CHAIN BROKEN  entry 4 was removed");
 }
 
 #[test]

@@ -91,10 +91,10 @@ fn a_failed_search_says_why_and_is_not_tried_in_a_loop() {
 fn all_of_a_long_conversation_can_be_scrolled_through() {
     let mut rig = Rig::new(LARGE, []);
     let mut read = rig.press("2j\t\t").shows("message 999.").screen();
-    (0..75).for_each(|_| read += &rig.press("b").screen());
+    (0..90).for_each(|_| read += &rig.press("b").screen());
     assert!((0..fixtures::LONG_CONVERSATION).all(|n| read.contains(&format!("message {n}."))));
     read = rig.screen();
-    (0..75).for_each(|_| read += &rig.press(" ").screen());
+    (0..90).for_each(|_| read += &rig.press(" ").screen());
     assert!((0..fixtures::LONG_CONVERSATION).all(|n| read.contains(&format!("message {n}."))));
     rig.press("g").shows("message 0.").press("G").shows("message 999.");
 }

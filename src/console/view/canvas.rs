@@ -29,7 +29,7 @@ pub fn after(area: Rect, columns: usize) -> Rect {
 
 impl<'a> Canvas<'a> {
     pub fn new(buffer: &'a mut Buffer, theme: &'a Theme) -> Self {
-        buffer.set_style(buffer.area, theme.style(Ink::Text));
+        buffer.set_style(buffer.area, theme.base);
         Self { buffer, theme }
     }
 
