@@ -59,13 +59,9 @@ class Style:
                     reverse=style.reverse or code == 7,
                 )
             elif 30 <= code <= 39:
-                style = replace(
-                    style, foreground=colour(code - 30, codes) or FOREGROUND
-                )
+                style = replace(style, foreground=colour(code - 30, codes) or FOREGROUND)
             elif 40 <= code <= 49:
-                style = replace(
-                    style, background=colour(code - 40, codes) or BACKGROUND
-                )
+                style = replace(style, background=colour(code - 40, codes) or BACKGROUND)
         return style
 
     def colours(self) -> tuple[str, str]:
@@ -112,14 +108,9 @@ def render(screen: str) -> Image.Image:
     )
     image = Image.new("RGB", size, drawn[0][3].background)
     draw = ImageDraw.Draw(image)
-    fonts = [
-        ImageFont.truetype(f"DejaVuSansMono{weight}.ttf", FONT_SIZE)
-        for weight in ("", "-Bold")
-    ]
+    fonts = [ImageFont.truetype(f"DejaVuSansMono{weight}.ttf", FONT_SIZE) for weight in ("", "-Bold")]
     for x, y, _, style in drawn:
-        draw.rectangle(
-            (x, y, x + CELL_WIDTH - 1, y + CELL_HEIGHT - 1), style.colours()[1]
-        )
+        draw.rectangle((x, y, x + CELL_WIDTH - 1, y + CELL_HEIGHT - 1), style.colours()[1])
     for x, y, character, style in drawn:
         draw.text((x, y), character, style.colours()[0], fonts[style.bold])
     return image.quantize(128, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
@@ -139,9 +130,7 @@ def capture(binary: Path) -> str:
                 f"{folder}/tmux",
                 *arguments,
             ]
-            return subprocess.run(
-                command, check=True, capture_output=True, encoding="utf-8"
-            ).stdout
+            return subprocess.run(command, check=True, capture_output=True, encoding="utf-8").stdout
 
         demo = [
             "env",
@@ -169,17 +158,13 @@ def capture(binary: Path) -> str:
                     tmux("send-keys", "j")
                 elif re.search(r"Queue \([3-9]\)", text):
                     return tmux("capture-pane", "-p", "-e", "-N")
-            raise SystemExit(
-                "the demo never showed an untrusted value with three calls waiting"
-            )
+            raise SystemExit("the demo never showed an untrusted value with three calls waiting")
         finally:
             tmux("send-keys", "q")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("binary", type=Path, help="the secondkey program")
     parser.add_argument("picture", type=Path, help="the PNG file to write")
     arguments = parser.parse_args()

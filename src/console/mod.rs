@@ -55,7 +55,7 @@ pub fn run(home: &Home, options: Options) -> anyhow::Result<()> {
     if let Some(problem) = theme_problem {
         state.tell(Ink::Warning, format!("Using the default theme: {problem}"));
     }
-    let verifier = io::verify_in_background(socket, sender);
+    let verifier = io::verify_in_background(&socket, sender);
     Console { state, theme, screen, link, verifier, expects_case: false, quit: false }.run(&events)
 }
 

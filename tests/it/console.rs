@@ -210,6 +210,8 @@ fn the_console_outlives_a_restart_and_notices_a_changed_byte_or_a_cut_tail() {
     // What is left holds together. Only the head that the daemon last reported shows that it was cut.
     std::fs::write(&segment, text.split_inclusive('\n').take(3).collect::<String>()).unwrap();
     console.press("v", "CHAIN BROKEN  entry 4 was removed");
+    std::fs::remove_dir_all(daemon.home().join("ledger")).unwrap();
+    console.press("v", "CHAIN BROKEN  the ledger's folder is gone");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Checks the ledger's files without the daemon's help, and then against what the daemon says their head is.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::mpsc::{self, Sender};
 use std::thread;
 use std::time::Duration;
@@ -12,7 +12,9 @@ use crate::ledger::{self, Break, Fault, LedgerError, Progress, Verifier};
 const BETWEEN_PASSES: Duration = Duration::from_millis(500);
 
 /// `socket` is where the daemon is reached. If that is not beside its ledger, the ledger is on another machine.
-pub fn verify_in_background(socket: PathBuf, events: Sender<Event>) -> Sender<Claimed> {
+pub fn verify_in_background(socket: &Path, events: Sender<Event>) -> Sender<Claimed> {
+    // Resolved now, since the socket goes away whenever the daemon does.
+    let socket = socket.canonicalize().unwrap_or_else(|_| socket.to_owned());
     let (sender, claims) = mpsc::channel::<Claimed>();
     thread::spawn(move || {
         let mut kept = None;
@@ -39,10 +41,13 @@ pub fn verify_in_background(socket: PathBuf, events: Sender<Event>) -> Sender<Cl
 
 fn is_beside(socket: &Path, ledger: &Path) -> bool {
     let home = ledger.parent().and_then(|home| home.canonicalize().ok());
-    socket.canonicalize().is_ok_and(|socket| socket.parent() == home.as_deref())
+    socket.parent() == home.as_deref()
 }
 
 fn pass(verifier: &mut Verifier, claim: &Claimed, report: impl Fn(Audit) -> Option<()>) -> Result<Audit, LedgerError> {
+    if matches!(Path::new(&claim.ledger).try_exists(), Ok(false)) {
+        return Ok(Audit::Broken("the ledger's folder is gone".into()));
+    }
     let (mut progress, mut reported) = (verifier.step()?, None);
     while !progress.caught_up {
         let percent = (progress.bytes_done * 100 / progress.bytes_total.max(1)).min(100);

@@ -121,7 +121,10 @@ impl<'a> Canvas<'a> {
     /// Draws the rows of `page` from `top` on, inside a frame. Its headings reach out to that frame.
     pub fn page(&mut self, area: Rect, page: &Page, top: usize) {
         for n in 0..area.height.into() {
-            if let Some(content) = page.row(top + n) {
+            // A heading on the last row would head nothing.
+            let is_last = n + 1 == usize::from(area.height);
+            if let Some(content) = page.row(top + n).filter(|content| !(is_last && matches!(content, Row::Heading(_))))
+            {
                 self.page_row(row(area, n), content);
             }
         }
