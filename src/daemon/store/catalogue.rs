@@ -235,8 +235,9 @@ impl Catalogue {
         }
     }
 
-    pub fn snapshot(&self) -> Result<Option<(Entry, Shared)>, StoreError> {
-        Ok(self.header.snapshot_through.zip(self.index.get(&[SNAPSHOT])?))
+    /// One that cannot be read counts as none: the fold that replaces it either works or names the entry at fault.
+    pub fn snapshot(&self) -> Option<(Entry, Shared)> {
+        self.header.snapshot_through.zip(self.index.get(&[SNAPSHOT]).ok()?)
     }
 
     pub fn briefs(&self, page: u64) -> Result<Vec<Brief>, StoreError> {

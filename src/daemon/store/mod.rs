@@ -132,7 +132,7 @@ impl Store {
 
     /// The shared state at the head of the ledger.
     pub fn restore_shared(&self) -> Result<Shared, StoreError> {
-        let (through, mut shared) = self.indexer.ask(|catalogue| catalogue.snapshot())?.unwrap_or_default();
+        let (through, mut shared) = self.indexer.ask(|catalogue| Ok(catalogue.snapshot()))?.unwrap_or_default();
         let mut walk = Walk::near(self.ledger.folder(), through)?;
         let unseen = |line: &crate::ledger::Line| if line.entry > through { stored::read(line) } else { Ok(None) };
         while let Some(read) = walk.next(unseen)? {

@@ -83,7 +83,7 @@ impl Salvage {
     /// The index may remember what the ledger has lost.
     fn from_index(catalogue: &mut Catalogue) -> Result<Self, StoreError> {
         catalogue.load()?;
-        let (through, shared) = catalogue.snapshot()?.unwrap_or_default();
+        let (through, shared) = catalogue.snapshot().unwrap_or_default();
         let sessions = catalogue.tallies().flatten().map(|tally| tally.session).collect();
         Ok(Self { shared, through, sessions, policies: BTreeMap::new() })
     }
