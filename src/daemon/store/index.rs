@@ -16,15 +16,19 @@ use crate::ledger::private_folder;
 
 /// sled counts only part of what it holds against this.
 const CACHE_BYTES: u64 = 8 << 20;
+/// Holds the changes of a save for as long as it runs.
+const JOURNAL: &[u8] = b"~";
 const COPY_PREFIX: &str = "sled-";
+
+/// `None` removes a key.
+type Changes = BTreeMap<Vec<u8>, Option<Vec<u8>>>;
 
 pub(super) struct Index {
     folder: PathBuf,
     /// `None` until the first save, and while the disk is full. `unsaved` then holds everything.
     saved: Option<sled::Db>,
     copy: u64,
-    /// `None` removes a key.
-    unsaved: BTreeMap<Vec<u8>, Option<Vec<u8>>>,
+    unsaved: Changes,
 }
 
 pub(super) fn damaged(cause: impl Display) -> StoreError {
@@ -34,6 +38,11 @@ pub(super) fn damaged(cause: impl Display) -> StoreError {
 /// sled panics on some damaged files.
 fn guarded<T>(work: impl FnOnce() -> sled::Result<T>) -> Result<T, StoreError> {
     catch_unwind(AssertUnwindSafe(work)).map_err(|_| damaged("sled panicked"))?.map_err(damaged)
+}
+
+/// A tree for each table: sled rewrites whole nodes, so a large value must not lie next to small ones that change.
+fn table_of(saved: &sled::Db, key: &[u8]) -> sled::Result<sled::Tree> {
+    saved.open_tree(key.get(..1).unwrap_or_default())
 }
 
 impl Index {
@@ -46,6 +55,8 @@ impl Index {
         if let Some(copy) = self.copies().into_iter().min() {
             self.copy = copy;
             self.saved = Some(self.open_copy()?);
+            self.unsaved =
+                read_journal(&self.bytes(JOURNAL)?.unwrap_or_default()).ok_or_else(|| damaged("a save is garbled"))?;
         }
         self.delete_others().map_err(damaged)
     }
@@ -90,7 +101,7 @@ impl Index {
     fn bytes(&self, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
         match (self.unsaved.get(key), &self.saved) {
             (Some(value), _) => Ok(value.clone()),
-            (None, Some(saved)) => Ok(guarded(|| saved.get(key))?.map(|value| value.to_vec())),
+            (None, Some(saved)) => Ok(guarded(|| table_of(saved, key)?.get(key))?.map(|value| value.to_vec())),
             (None, None) => Ok(None),
         }
     }
@@ -122,9 +133,14 @@ impl Index {
     /// The values of a table whose keys only ever rise, newest first.
     pub fn newest_first(&self, table: u8) -> impl Iterator<Item = Result<Vec<u8>, StoreError>> {
         let unsaved = self.unsaved.range(vec![table]..vec![table + 1]).rev().filter_map(|(_, value)| value.clone());
-        let mut pairs = self.saved.as_ref().map(|saved| saved.scan_prefix([table]));
+        let mut pairs = None;
         let saved = std::iter::from_fn(move || {
-            guarded(|| pairs.as_mut().and_then(DoubleEndedIterator::next_back).transpose()).transpose()
+            let saved = self.saved.as_ref()?;
+            let next = || match &mut pairs {
+                Some(pairs) => sled::Iter::next_back(pairs).transpose(),
+                None => pairs.insert(table_of(saved, &[table])?.iter()).next_back().transpose(),
+            };
+            guarded(next).transpose()
         });
         let current = saved.filter(|pair| !pair.as_ref().is_ok_and(|(key, _)| self.unsaved.contains_key(&**key)));
         unsaved.map(Ok).chain(current.map(|pair| pair.map(|(_, value)| value.to_vec())))
@@ -140,7 +156,7 @@ impl Index {
             }
             return Ok(());
         };
-        guarded(|| saved.apply_batch(self.batch()).and_then(|()| saved.flush()))?;
+        guarded(|| self.write_unsaved(saved))?;
         self.unsaved.clear();
         Ok(())
     }
@@ -150,13 +166,17 @@ impl Index {
         self.copy += 1;
         let copy = self.open_copy()?;
         guarded(|| {
-            for pair in self.saved.iter().flat_map(|saved| saved.iter()) {
-                let (key, value) = pair?;
-                if !self.unsaved.contains_key(&*key) {
-                    copy.insert(key, value)?;
+            let tables =
+                self.saved.iter().flat_map(|saved| saved.tree_names().into_iter().map(|name| saved.open_tree(name)));
+            for table in tables {
+                for pair in &table? {
+                    let (key, value) = pair?;
+                    if !self.unsaved.contains_key(&*key) && key != JOURNAL {
+                        table_of(&copy, &key)?.insert(key, value)?;
+                    }
                 }
             }
-            copy.apply_batch(self.batch()).and_then(|()| copy.flush())
+            self.write_unsaved(&copy)
         })?;
         self.saved = Some(copy);
         self.delete_others().map_err(damaged)?;
@@ -164,14 +184,64 @@ impl Index {
         Ok(())
     }
 
-    fn batch(&self) -> sled::Batch {
-        let mut batch = sled::Batch::default();
+    /// sled's own batches keep every node that they replace until they end, which takes hundreds of megabytes.
+    /// It recovers writes in their order, so one value that holds all changes makes single writes as safe.
+    fn write_unsaved(&self, to: &sled::Db) -> sled::Result<()> {
+        table_of(to, JOURNAL)?.insert(JOURNAL, journal(&self.unsaved))?;
         for (key, value) in &self.unsaved {
             match value {
-                Some(value) => batch.insert(&**key, &**value),
-                None => batch.remove(&**key),
-            }
+                Some(value) => table_of(to, key)?.insert(key, &**value)?,
+                None => table_of(to, key)?.remove(key)?,
+            };
         }
-        batch
+        table_of(to, JOURNAL)?.remove(JOURNAL)?;
+        to.flush().map(drop)
+    }
+}
+
+/// Keys and values in turn, each after its length. No value is empty, so an empty one stands for a removal.
+fn journal(changes: &Changes) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for part in changes.iter().flat_map(|(key, value)| [key, value.as_deref().unwrap_or_default()]) {
+        bytes.extend((part.len() as u32).to_le_bytes());
+        bytes.extend(part);
+    }
+    bytes
+}
+
+fn read_journal(mut bytes: &[u8]) -> Option<Changes> {
+    fn part(bytes: &mut &[u8]) -> Option<Vec<u8>> {
+        let length = u32::from_le_bytes(bytes.split_off(..4)?.try_into().ok()?);
+        Some(bytes.split_off(..length as usize)?.to_vec())
+    }
+    let mut changes = Changes::new();
+    while !bytes.is_empty() {
+        changes.insert(part(&mut bytes)?, Some(part(&mut bytes)?).filter(|value| !value.is_empty()));
+    }
+    Some(changes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_save_that_was_cut_short_counts_whole() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut index = Index::empty(folder.path());
+        index.put(b"removed".into(), &1).and_then(|()| index.save()).unwrap();
+        index.remove(b"removed".into());
+        index.put(b"added".into(), &2).unwrap();
+        let saved = index.saved.take().unwrap();
+        table_of(&saved, JOURNAL)
+            .unwrap()
+            .insert(JOURNAL, journal(&index.unsaved))
+            .and_then(|_| saved.flush())
+            .unwrap();
+        drop(saved);
+
+        let mut index = Index::empty(folder.path());
+        index.open().unwrap();
+        assert_eq!((index.get::<u8>(b"removed").unwrap(), index.get(b"added").unwrap()), (None, Some(2)));
     }
 }
