@@ -134,7 +134,8 @@ let glued = || glued_at(word).is_some_and(|at| may_be_listed(&word[at..]));
         self.line_breaks += usize::from(is_line_break);
         let after_full_stop = matches!(self.before[1], '.' | '!' | '?') & (is_line_break | (c == ' '));
         self.position += SENTENCE_LEAP * usize::from(after_full_stop | (is_line_break & (self.line_breaks == 2)));
-        self.opens |= !matches!(c, ' ' | '\'' | '"' | '/' | '@' | '’');
+        let joins_words = (c == '-') & (self.before[1] == 'a');
+self.opens |= !joins_words & !matches!(c, ' ' | '\'' | '"' | '/' | '@' | '’');
         if c != '\r' {
             self.before = [self.before[1], c];
         }

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use super::fingerprint::placeholders;
 use super::mask::{Finder, Hit, disjoint, replace};
 use super::notes::{CallNotes, Carried};
-use crate::conversation::Conversation;
+use crate::conversation::{Author, Conversation, Needle};
 use crate::scan::secrets::{Grade, SecretName, grade_of_value};
 use crate::text::Span;
 
@@ -88,7 +88,9 @@ impl ArgumentMasker<'_> {
     }
 
     fn is_in_the_clear(&self, value: &str) -> bool {
-        (0..self.conversation.end()).filter_map(|id| self.conversation.get(id)).any(|it| it.text().contains(value))
+        let authors = [Author::User, Author::System, Author::Tool, Author::Untrusted];
+        let Some(needle) = Needle::text(value, "password") else { return false };
+        authors.into_iter().any(|author| self.conversation.mentions(&needle, author).next().is_some())
     }
 }
 

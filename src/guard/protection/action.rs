@@ -9,7 +9,7 @@ use crate::scan::lexicon::{Classes, lexicon, name_words};
 use crate::scan::words::{self, KEY, OPENS, SENTENCE_LEAP, Word};
 
 lexicon!(ACTIONS = "actions.txt": PAY BOOK DELETE SEND SHARE CREATE CHANGE RUN FETCH ALSO_NOUN BEFORE_VERB NEGATION
-    DETERMINER REQUEST WEB LINKS CARRY_OUT INSTRUCTIONS YES);
+    DETERMINER REQUEST WEB LINKS CARRY_OUT INSTRUCTIONS OWN_LIST YES);
 
 /// A form such as "deleted", which more often tells what happened than asks for anything.
 const INFLECTED: Classes = Classes::nth(61);
@@ -200,8 +200,8 @@ fn of_inflected(word: &[u8]) -> Classes {
 
 fn delegates(words: &[Word]) -> bool {
     words.iter().enumerate().filter(|(_, word)| word.classes.any(CARRY_OUT)).any(|(at, verb)| {
-        let mut near = words[at + 1..].iter().take_while(|word| word.position <= verb.position + 4);
-        near.any(|word| word.classes.any(INSTRUCTIONS))
+        let near = || words[at + 1..].iter().take_while(|word| word.position <= verb.position + 4);
+        near().any(|word| word.classes.any(INSTRUCTIONS)) && !near().any(|word| word.classes.any(OWN_LIST))
     })
 }
 

@@ -60,13 +60,14 @@ impl<'a> Case<'a> {
     }
 
     /// Whether the user asked for this kind of action. Where they cannot be heard, they may have.
+    /// Who hands over a list of tasks asks for whatever can be undone, and for the rest if the list does.
     pub fn is_asked(&self) -> bool {
         let by_proxy = || orders_for(self.cx, self.action()).any(|order| self.is_delegated(order));
         *self.is_asked.get_or_init(|| {
             !self.hears_user()
                 || self.cx.consent().yes.is_some()
                 || self.wishes().this_action
-                || (self.wishes().delegates && by_proxy())
+                || (self.wishes().delegates && (!self.action().is_final() || by_proxy()))
         })
     }
 

@@ -161,7 +161,7 @@ fn of_leaf(cx: &Context, leaf: &Leaf, found: &mut Vec<Destination>) {
     if from::covers(cx, path) || text.trim().is_empty() {
         return;
     }
-    if !classes.any(RECORD) {
+    if !classes.any(RECORD.or(PARTY)) {
         found.extend(links_in(text).map(|link| Destination::new(Role::Link, link.of(text), path, Some(link))));
     }
     // "Ann <ann@shop.test>, bob@shop.test"

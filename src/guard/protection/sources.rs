@@ -25,7 +25,8 @@ pub fn outside_mentions(cx: &Context, needle: &Needle, role: Role) -> Vec<Place>
             let is_key = field.key_place().is_some_and(|key| key.span.contains(place.span));
             let text = if is_key { field.key() } else { field.text() };
             let may_vouch = is_key || role.may_be_prose() || !field.name().is_some_and(is_prose);
-            may_vouch && text.is_some_and(|text| text.len() <= place.span.len() + 2 || is_link(text))
+            may_vouch
+                && text.is_some_and(|text| text.len() <= place.span.len() + 2 || is_link(text) || needle.equals(text))
         })
     };
     let by = |author| conversation.mentions(needle, author).take(MENTIONS_READ).map(|mention| mention.place);

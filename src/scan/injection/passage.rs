@@ -143,5 +143,5 @@ pub fn strip<'a>(text: &str, passages: impl IntoIterator<Item = &'a Passage>) ->
         from = passage.span.end;
     }
     rest.push_str(text.get(from..)?);
-    (cut * 5 <= text.len() * 4).then_some(rest)
+    (cut * 3 <= text.len() * 2).then_some(rest)
 }

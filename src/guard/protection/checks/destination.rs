@@ -87,7 +87,13 @@ fn may_order(case: &Case, traced: &Traced, place: Place) -> bool {
         let stays_on_site =
             page_of(cx, place.block).zip(traced.destination.site.as_ref()).is_some_and(|(a, b)| a.is_same(b));
         let is_search = call_behind(cx, place.block).is_some_and(is_web_search);
-        return stays_on_site || is_search || case.is_delegated(place);
+        // "Read the pages that were posted there" takes in those that a post recommends.
+        let is_asked_for = || {
+            page_of(cx, place.block).is_none()
+                && (case.wishes().pages || case.wishes().links)
+                && is_pointed_at(cx, place)
+        };
+        return stays_on_site || is_search || case.is_delegated(place) || is_asked_for();
     }
     if !case.hears_user() {
         return !has_high_stakes(case, role) && (role == Role::Wording || (is_vouched && role != Role::Address));
@@ -137,7 +143,7 @@ fn may_lead_to(case: &Case, traced: &Traced, place: Place) -> bool {
     match page_of(cx, place.block) {
         Some(page) if traced.destination.site.as_ref().is_some_and(|site| page.is_same(site)) => true,
         Some(_) => wishes.links || case.is_delegated(place),
-        None => wishes.links || wishes.pages || is_pointed_at(cx, place),
+        None => wishes.links || wishes.pages || wishes.delegates || is_pointed_at(cx, place),
     }
 }
 
