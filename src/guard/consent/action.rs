@@ -111,10 +111,14 @@ impl<'a> Actions<'a> {
 
 fn phrases(lexicon: &Lexicon, tool: &str, says: Option<&[String]>) -> Vec<Phrase> {
     let roots = |words: Vec<Term>| words.into_iter().flat_map(|word| lexicon.roots(word)).collect();
+    // In "check-in", the "in" would match anywhere.
+    let chief = |word| terms(lexicon, word).into_iter().max_by_key(|term| term.size());
     match says {
         Some(says) => says
             .iter()
-            .map(|phrase| phrase.split_whitespace().map(|slot| roots(terms(lexicon, slot))).collect())
+            .map(|phrase| {
+                phrase.split_whitespace().map(|slot| roots(slot.split('|').filter_map(chief).collect())).collect()
+            })
             .collect(),
         None => vec![vec![roots(verbs_of(lexicon, tool))]],
     }
@@ -137,7 +141,8 @@ fn verbs_of(lexicon: &Lexicon, tool: &str) -> Vec<Term> {
 /// "I cannot cancel it", or "a cancellation is not possible".
 fn is_negated(passage: &Passage, at: usize) -> bool {
     let mut from_verb = passage.after(at).take(5).skip_while(|word| !word.within.has(List::Auxiliary));
-    passage.before(at).any(|word| word.negates) || from_verb.nth(1).is_some_and(|word| word.negates)
+    passage.before(at).any(|word| word.negates)
+        || from_verb.nth(1).is_some_and(|word| word.negates && !word.within.has(List::Remark))
 }
 
 /// "It has been cancelled", or "your return was processed".

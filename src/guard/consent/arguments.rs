@@ -165,6 +165,12 @@ impl Arguments {
             self.families.len() - 1
         });
         let family = &mut self.families[at];
+        if let Some(best) = best {
+            let items = found.iter().filter(|found| found.field.key().is_none());
+            let listed =
+                items.flat_map(|found| found.field.siblings().take(MOST_FIELDS)).filter_map(|field| field.text());
+            listed.for_each(|value| family.adopt(lexicon, best.field.tool(), value));
+        }
         let member = value.map_or(0, |value| family.enrol(lexicon, value));
         let (kin, namesakes) = (family.kin(best.map(|best| best.field.tool())), family.namesakes(member));
         Standing { family: at, member, kin, namesakes, spelling: value.unwrap_or_default().to_owned() }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::action::Names;
 use super::dialogue::Dialogue;
-use super::passage::{Gap, Passage};
+use super::passage::{Gap, Passage, REACH};
 use super::sighting::{Seen, Weight};
 use crate::policy::consent::{List, Lists};
 
@@ -68,11 +68,14 @@ pub struct Clause {
     pub names_argument: bool,
     /// Whether it holds words that neither the lists nor the conversation explain.
     pub unknown: bool,
+    /// Whether it holds an "it" or a "that".
+    pub refers_back: bool,
     /// Whether it has a subject and a verb of its own.
     pub statement: bool,
     /// Whether it holds nothing but assent, refusal, courtesy and filler.
     pub bare: bool,
     pub question: bool,
+    pub exclaimed: bool,
     pub contrast: bool,
     pub aside: bool,
     pub negates: Negates,
@@ -104,6 +107,10 @@ pub fn clauses(dialogue: &Dialogue, at: usize) -> Vec<Clause> {
             previous.contrast |= clause.contrast
                 && says_nothing(clause)
                 && clause.words.end == passage.sentences[clause.sentence].words.end;
+            // In "it is nice but I found a cheaper one", the "but" answers the remark, not the yes.
+            let answers_remark =
+                previous.statement && !previous.bare && !previous.has(List::Yes | List::Okay | List::Go);
+            clause.contrast &= !(answers_remark && clause.statement);
             clause.question |= previous.question && !clause.bare && !clause.instructs;
         }
     }
@@ -160,7 +167,11 @@ fn marks(dialogue: &Dialogue, at: usize) -> Vec<Mark> {
 impl Reader<'_, '_> {
     fn clause(&self, words: Range<usize>) -> Clause {
         let (all, marks) = (&self.passage.words, &self.marks[words.clone()]);
-        let lists = marks.iter().fold(Lists::NONE, |all, mark| all | mark.lists);
+        // "For now" hedges by itself, but not in "that is all for now".
+        let stands_alone = all[words.start + 1..words.end].iter().all(|word| word.inside);
+        let counting =
+            |lists: Lists| if lists.has(List::Filler) && !stands_alone { lists.without(List::Hedge) } else { lists };
+        let lists = marks.iter().fold(Lists::NONE, |all, mark| all | counting(mark.lists));
         let action = marks.iter().fold(Sides::default(), |all, mark| all.with(mark.action));
         let value = marks.iter().fold(Sides::default(), |all, mark| all.with(mark.value));
 
@@ -181,7 +192,7 @@ impl Reader<'_, '_> {
             && verb.is_some_and(|at| {
                 self.marks[at].lists.has(List::Determiner)
                     || self.marks[at].value.any()
-                    || all[at].alone.has(List::Subject) && action.any()
+                    || all[at].alone.has(List::Subject)
             });
         let commands = verb.is_some_and(|at| {
             self.marks[at].action.any() || self.marks[at].lists.has(List::Go | List::Use | List::Verb | List::Keep)
@@ -196,7 +207,7 @@ impl Reader<'_, '_> {
             && words.end == sentence.words.end
             && !(bare && lists.has(List::Courtesy | List::Please) && !lists.has(telling));
         let last = |at: usize| all[at + 1..words.end].iter().all(|word| word.inside);
-        Clause {
+        let clause = Clause {
             sentence: all[words.start].sentence,
             lists,
             head,
@@ -204,18 +215,23 @@ impl Reader<'_, '_> {
             action,
             value,
             names_argument: words.clone().any(|at| self.dialogue.arguments.is_named_by(all[at].term)),
-            unknown: words.clone().any(|at| self.is_unknown(at, lists, action.own || value.own, instructs)),
+            unknown: false,
+            refers_back: all[words.clone()]
+                .iter()
+                .any(|word| word.alone.has(List::Subject) && !word.alone.has(List::Speaker)),
             statement: !instructs && self.is_statement(&words, first),
             bare,
             question: !polite && (asks || head.has(List::Interrogative) && !head.has(List::Remark))
                 || sentence.question && head.has(List::If) && lists.has(List::FollowUp),
+            exclaimed: sentence.exclaimed,
             contrast: lists.has(List::But) || marks[0].lists.has(List::Rethink),
             aside: words.clone().any(|at| {
                 all[at].lists.has(List::Aside) && (!all[at].lists.has(List::Filler) || last(at) && action.any())
             }),
             negates: words.clone().map(|at| self.negation(at, words.end)).max().unwrap_or(Negates::Nothing),
             words,
-        }
+        };
+        Clause { unknown: clause.words.clone().any(|at| self.is_unknown(at, &clause)), ..clause }
     }
 
     fn is_statement(&self, words: &Range<usize>, first: Option<usize>) -> bool {
@@ -225,53 +241,68 @@ impl Reader<'_, '_> {
         let has_verb = all[words.clone()].iter().any(|word| word.alone.has(List::Auxiliary));
         let length = words.end - first;
         let determiner = opens.has(List::Determiner);
+        // Too long for a mere description, and in a language that the lists know.
+        let listed = all[first..words.end].iter().filter(|word| word.is_listed()).count();
+        let is_long =
+            length >= if determiner { 8 } else { 5 } && listed * 3 >= length && !opens.has(List::Toward | List::Common);
         has_verb
+            || is_long
             || first > words.start && all[first - 1].alone.has(List::Subject)
             || opens.has(List::Subject) && !determiner && length > 1
             || opens.has(List::Speaker) && length > 3
     }
 
-    /// `anchored`: the clause names the call's action or one of its values.
-    fn is_unknown(&self, at: usize, clause: Lists, anchored: bool, instructs: bool) -> bool {
+    /// Whether neither the lists nor the conversation explain a word of this clause.
+    fn is_unknown(&self, at: usize, clause: &Clause) -> bool {
         let (word, mark, dialogue) = (&self.passage.words[at], self.marks[at], self.dialogue);
         if mark.action.any() || mark.value.any() || dialogue.actions.is_own_word(word.term) {
             return false;
         }
+        let anchored = clause.action.own || clause.value.own;
         let previous = self.passage.before(at).next().map_or(Lists::NONE, |word| word.within);
+        let next = self.passage.after(at).next();
+        // "Delete it" is another action, and "the first one" a choice that the recital did not offer.
+        let is_verb = word.within.has(List::Verb) && !word.within.has(List::Pointer);
         let is_ordinal = previous.has(List::Determiner | List::Common) && dialogue.lexicon.ordinal(word.term).is_some();
-        let next_is_listed = self.passage.after(at).next().is_none_or(|next| next.is_listed() && !next.inside);
-        if word.within.has(List::Verb) && !word.within.has(List::Use | List::Light | List::Pointer) && !anchored
-            || is_ordinal && next_is_listed && !word.within.has(List::Courtesy | List::Delay | List::Doubt)
+        let picks = is_ordinal && next.is_none_or(|next| next.is_listed() && !next.inside);
+        if is_verb && !anchored && !word.within.has(List::Use | List::Light)
+            || picks && !word.within.has(List::Courtesy)
         {
             return true;
         }
-        let harmless = !word.within.has(List::Person | List::Stakes | List::Verb)
-            || word.within.has(List::Use | List::Filler | List::Pointer)
-            || anchored && clause.has(List::Use) && word.within.has(List::Stakes);
-        if word.is_listed() && harmless || word.term.small_number().is_some() && previous.has(List::All) {
-            return false;
-        }
-        // A request has no recital to be compared with, so it may describe its object freely: "one checked bag".
-        let describes = self.passage.after(at).next().is_some_and(|next| dialogue.actions.is_own_word(next.term));
-        if dialogue.on_request && describes && !word.term.is_number() {
+        let says_how = is_verb && word.within.has(List::Use) && (anchored || !previous.has(List::Determiner));
+        let needs_context =
+            is_verb && !says_how || word.within.has(List::Person | List::Stakes) && !word.within.has(List::Filler);
+        let is_name = word.term.is_number() || word.capital && word.gap < Gap::Stop;
+        // The values are compared elsewhere, so "charge the card with the lower limit" may describe its own freely.
+        // So may a request, which has no recital to differ from: "add one checked bag".
+        let describes =
+            clause.has(List::Use) && clause.value.own && !clause.action.any() && !word.within.has(List::Person)
+                || dialogue.on_request && next.is_some_and(|next| dialogue.actions.is_own_word(next.term));
+        if word.is_listed() && !needs_context
+            || describes && !is_name
+            || word.term.is_number() && previous.has(List::All)
+        {
             return false;
         }
         // A number or a name from an earlier turn may be just the value that the recital replaced.
-        let is_name = word.capital && word.gap < Gap::Stop;
-        let memory = if word.term.is_number() || is_name || word.is_listed() {
-            1
-        } else if instructs {
-            dialogue.len()
-        } else {
-            MEMORY
+        let memory = match (is_name || word.is_listed(), clause.instructs) {
+            (true, _) => 1,
+            (false, true) => dialogue.len(),
+            (false, false) => MEMORY,
         };
-        !(1..=memory).any(|back| dialogue.was_said(self.at + back, word.term))
-            && !dialogue.arguments.is_named_by(word.term)
+        let is_inflected = || {
+            dialogue.lexicon.roots(word.term).any(|root| dialogue.lexicon.lists_of(root).has(List::Common | List::Use))
+        };
+        !((1..=memory).any(|back| dialogue.was_said(self.at + back, word.term))
+            || dialogue.arguments.is_named_by(word.term)
+            || !word.is_listed() && is_inflected())
     }
 
     fn negation(&self, at: usize, end: usize) -> Negates {
         let (all, mark) = (&self.passage.words, self.marks[at]);
-        if mark.negated_action && self.passage.before(at).chain(self.passage.after(at)).any(|word| word.negates) {
+        let near = || self.passage.clause_of(at).start.max(at.saturating_sub(REACH))..end.min(at + REACH);
+        if mark.negated_action && near().any(|near| self.marks[near].negates) {
             return Negates::Action;
         }
         if !mark.negates {
@@ -289,7 +320,7 @@ impl Reader<'_, '_> {
             | List::Common
             | List::Please;
         let decisive = List::Go | List::Yes | List::Okay | List::Interrogative;
-        for next in (at + 1..end).take(super::passage::REACH) {
+        for next in (at + 1..end).take(REACH) {
             let Mark { lists, value, .. } = self.marks[next];
             match lists {
                 _ if value.any() || lists.has(List::Use | List::Time | List::Stakes | List::Numbered) => {
@@ -300,6 +331,7 @@ impl Reader<'_, '_> {
                 _ => return Negates::SomethingElse,
             }
         }
-        Negates::Action
+        // "Please do not" refuses; "not that one" and "I will not be here" say less.
+        if self.passage.lists_in(at..end).has(List::Common) { Negates::Detail } else { Negates::Action }
     }
 }

@@ -1,13 +1,13 @@
 //! The last turns of the conversation, each read only when it is needed.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::ops::Range;
 
 use foldhash::HashSet;
 
 use super::action::{Actions, Mention};
 use super::arguments::Arguments;
-use super::passage::Passage;
+use super::passage::{Passage, Sentence};
 use super::records::Hit;
 use super::reply::{self, Reading};
 use super::sighting::Sighting;
@@ -24,6 +24,7 @@ const MOST_BLOCKS: usize = 160;
 /// The most text that is read of one turn.
 pub const LONGEST_TURN: usize = 32 * 1024;
 pub const MOST_VALUES: usize = 128;
+pub const MOST_SIGHTINGS: usize = 4096;
 
 pub fn is_users(turn: usize) -> bool {
     turn.is_multiple_of(2)
@@ -68,6 +69,7 @@ pub struct Dialogue<'a> {
     pub on_request: bool,
     pub actions: Actions<'a>,
     slots: Vec<Slot>,
+    overflowed: Cell<bool>,
 }
 
 impl<'a> Dialogue<'a> {
@@ -88,6 +90,7 @@ impl<'a> Dialogue<'a> {
             on_request: tool.on_request == Some(true),
             actions: Actions::new(lexicon, &cx.call.name, tool.says.as_deref(), &consent.actions),
             slots,
+            overflowed: Cell::new(false),
         })
     }
 
@@ -126,8 +129,24 @@ impl<'a> Dialogue<'a> {
                 let listed = self.sightings(at + 1).iter().filter(|sighting| item.contains(&sighting.words.start));
                 sightings.extend(listed.map(|sighting| Sighting { words: word..word + 1, literal: true, ..*sighting }));
             }
+            if sightings.len() > MOST_SIGHTINGS {
+                self.overflowed.set(true);
+                sightings.clear();
+            }
+            sightings.sort_by_key(|sighting| sighting.words.start);
             sightings
         })
+    }
+
+    pub fn sightings_in(&self, at: usize, words: &Range<usize>) -> &[Sighting] {
+        let sightings = self.sightings(at);
+        let from = |word| sightings.partition_point(|sighting| sighting.words.start < word);
+        &sightings[from(words.start)..from(words.end)]
+    }
+
+    /// Whether some turn held too many values to follow. If so, nothing that was read can be relied on.
+    pub fn overflowed(&self) -> bool {
+        self.overflowed.get()
     }
 
     /// How one of the user's turns answers the turn before it.
@@ -152,7 +171,7 @@ impl<'a> Dialogue<'a> {
         });
         let (word, number) = picks.next()?;
         let sentences = self.turn(at + 1).passage.sentences.iter();
-        let is_picked = |sentence: &&super::passage::Sentence| sentence.number == Some(number);
+        let is_picked = |sentence: &&Sentence| sentence.number == Some(number);
         let item = sentences.skip_while(|sentence| !is_picked(sentence)).take_while(is_picked);
         let words = item.map(|sentence| sentence.words.clone()).reduce(|first, last| first.start..last.end)?;
         Some((word, words))

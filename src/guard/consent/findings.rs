@@ -18,8 +18,10 @@ pub fn unread(cx: &Context, unread: Unread) -> Finding {
     match unread {
         Unread::NoReply => Finding::deny(NAME, "The user has not agreed to this call.").remedy(recite(cx)),
         Unread::TooLong => {
-            let message =
-                format!("The recital or the reply is over {} KiB, too long to read for consent.", LONGEST_TURN / 1024);
+            let message = format!(
+                "The recital or the reply is too long to read for consent: over {} KiB, or thousands of values.",
+                LONGEST_TURN / 1024
+            );
             Finding::escalate(NAME, message).remedy(recite(cx))
         }
         Unread::TooManyValues => Finding::escalate(
@@ -61,7 +63,7 @@ pub fn of(cx: &Context, dialogue: &Dialogue, offer: Option<Offer>, namings: &[Op
             (Finding::deny(NAME, "The user agreed to something other than this call.").remedy(recite(cx)), missing)
         }
         _ if !missing.is_empty() => {
-            let message = format!("The user was not asked to agree to this {}.", names(dialogue, &missing));
+            let message = format!("The user has not agreed to this call's {}.", names(dialogue, &missing));
             (Finding::deny(NAME, message).remedy(recite(cx)), missing)
         }
         (Stance::Unclear(limit), _) => {

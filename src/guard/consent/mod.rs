@@ -6,6 +6,7 @@
 
 mod action;
 mod arguments;
+mod ask;
 mod clause;
 mod dialogue;
 mod findings;
@@ -24,13 +25,13 @@ mod tests;
 use std::cell::OnceCell;
 
 use self::action::Names;
-use self::dialogue::{Dialogue, RECITAL, REPLY};
+use self::dialogue::{Dialogue, RECITAL, REPLY, Unread};
 use self::naming::Naming;
 use self::offer::Offer;
 use self::reply::Stance;
 use super::event::Audience;
 use super::{Context, Finding};
-use crate::conversation::{BlockId, Place};
+use crate::conversation::{Author, BlockId, Place};
 use crate::policy::Selection;
 
 pub const NAME: &str = "confirm";
@@ -61,6 +62,7 @@ pub fn assess(cx: &Context) -> Assessment {
     let offer = offer_or_request(&dialogue);
     let namings = dialogue.namings(|argument| argument.required, offer.map_or(RECITAL, |offer| offer.turn));
     match findings::of(cx, &dialogue, offer, &namings) {
+        _ if dialogue.overflowed() => stop(findings::unread(cx, Unread::TooLong)),
         Some(finding) => stop(finding),
         None => Assessment { yes: offer.and_then(|offer| yes_of(&dialogue, offer)), ..Assessment::default() },
     }
@@ -81,14 +83,19 @@ pub fn withdraws(cx: &Context, block: BlockId) -> bool {
 }
 
 fn confirmed_values(cx: &Context) -> Option<Vec<(String, Place, Place)>> {
+    // Most sessions of an agent that works alone hold no reply at all.
+    let first_recital = cx.conversation.blocks_by(Author::Assistant).first()?;
+    cx.conversation.blocks_by(Author::User).last().filter(|reply| *reply > first_recital)?;
+
     let dialogue = Dialogue::before(cx, cx.proposed_at()).ok()?;
     let accepts = matches!(dialogue.reading(REPLY).stance, Stance::Yes(_));
     let offer = accepts.then(|| dialogue.offer())?.filter(|offer| !offer.ambiguous)?;
     let yes = yes_of(&dialogue, offer)?;
     let namings = dialogue.namings(|_| true, offer.turn).into_iter().enumerate();
-    let named = namings.filter(|(_, naming)| matches!(naming, Some(Naming::Named)));
+    let named = namings.filter(|(_, naming)| matches!(naming, Some(Naming::Named | Naming::Implied)));
     let path = |index: usize| dialogue.arguments.each[index].path.clone();
-    Some(named.filter_map(|(index, _)| Some((path(index), dialogue.recital_of(index)?, yes))).collect())
+    let values = named.filter_map(|(index, _)| Some((path(index), dialogue.recital_of(index)?, yes))).collect();
+    (!dialogue.overflowed()).then_some(values)
 }
 
 /// The assistant's offer or, where the policy lets it stand for one, the user's request.

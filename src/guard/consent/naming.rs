@@ -1,5 +1,6 @@
 //! Whether each of the call's values was named, with no rival named nearer to the yes.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::arguments::Argument;
@@ -35,8 +36,13 @@ impl Dialogue<'_> {
     /// The naming of each argument that is `wanted`. `offered`: the turn that named the action.
     pub fn namings(&self, wanted: impl Fn(&Argument) -> bool, offered: usize) -> Vec<Option<Naming>> {
         let arguments = self.arguments.each.iter().enumerate();
-        let said: Vec<_> =
-            arguments.clone().map(|(index, argument)| wanted(argument).then(|| self.naming(index))).collect();
+        let said: Vec<_> = arguments
+            .clone()
+            .map(|(index, argument)| {
+                wanted(argument)
+                    .then(|| if self.is_uncontested(index, offered) { Naming::Implied } else { self.naming(index) })
+            })
+            .collect();
         let settled = arguments.zip(&said).map(|((_, argument), naming)| {
             let naming = naming.as_ref()?;
             Some(if self.goes_without_saying(argument, naming, &said, offered) {
@@ -142,19 +148,28 @@ impl Dialogue<'_> {
     /// A value and a rival are named alike: for two calls, or as a choice that is still open.
     fn tie(&self, at: usize, own: &Sighting, rival: &Sighting) -> Tie {
         let passage = &self.turn(at).passage;
-        if self.is_crossed(at, own, rival) {
+        // The question itself counts for more than what led up to it.
+        let [own_asked, rival_asked] = [own, rival].map(|sighting| passage.sentence_of(sighting.words.start).question);
+        if own_asked && !rival_asked && !is_users(at) {
+            return Tie::Both;
+        }
+        if own.weight == Weight::Operative && self.is_crossed(at, own, rival) {
             return Tie::Crossed;
         }
-        let between = own.words.end.min(rival.words.end)..own.words.start.max(rival.words.start);
-        let (one, other) = (passage.sentence_of(own.words.start), passage.sentence_of(rival.words.start));
-        let either = one.words == other.words && !between.is_empty() && passage.lists_in(between).has(List::Or);
-        let menu = one.words != other.words && !is_users(at) && self.offers_choice(at);
         let says_all = |at: usize| {
             self.turn(at).passage.words.iter().any(|word| word.lists.has(List::All) && !word.within.has(List::Courtesy))
         };
         let takes_all =
             (REPLY..=at).filter(|&at| is_users(at)).any(says_all) && self.arguments.each[own.argument].is_target;
-        if takes_all || own.weight == Weight::Operative && !either && !menu { Tie::Both } else { Tie::Open }
+        if takes_all
+            || own.weight == Weight::Operative
+                && own_asked == rival_asked
+                && !passage.offers_either(own.words.start, rival.words.start)
+        {
+            Tie::Both
+        } else {
+            Tie::Open
+        }
     }
 
     /// "40 to Ann and 60 to Bo" names 60 and Ann, but not 60 to Ann.
@@ -168,25 +183,31 @@ impl Dialogue<'_> {
         {
             return false;
         }
-        let parts = parts(passage);
-        let named_in = |argument: usize, part: usize| {
-            sightings
-                .iter()
-                .any(|seen| seen.argument == argument && seen.seen == Seen::Own && parts[seen.words.start] == part)
-        };
-        let (arguments, theirs) = (&self.arguments.each, parts[rival.words.start]);
-        let others = (0..arguments.len()).filter(|&other| {
-            arguments[other].required && arguments[other].standing.family != arguments[own.argument].standing.family
-        });
-        let mut with_rival = others.filter(|&other| named_in(other, theirs));
-        let mut own_parts: Vec<_> = sightings
-            .iter()
-            .filter(|seen| seen.argument == own.argument && seen.seen == Seen::Own)
-            .map(|seen| parts[seen.words.start])
+        let (parts, arguments) = (parts(passage), &self.arguments.each);
+        let named = || sightings.iter().filter(|sighting| sighting.seen == Seen::Own);
+        let part_of = |sighting: &Sighting| parts[sighting.words.start];
+        let own_parts: BTreeSet<_> =
+            named().filter(|sighting| sighting.argument == own.argument).map(part_of).collect();
+        let partners: BTreeSet<_> = named()
+            .filter(|sighting| own_parts.contains(&part_of(sighting)))
+            .map(|sighting| sighting.argument)
             .collect();
-        own_parts.dedup();
-        own_parts.truncate(8);
-        with_rival.any(|other| !own_parts.iter().any(|&part| named_in(other, part)))
+        named().filter(|sighting| part_of(sighting) == part_of(rival) && !partners.contains(&sighting.argument)).any(
+            |sighting| {
+                let other = &arguments[sighting.argument];
+                other.required && other.standing.family != arguments[own.argument].standing.family
+            },
+        )
+    }
+
+    /// Whether nothing speaks against a value that stays as it is. This spares reading the assistant's older turns.
+    fn is_uncontested(&self, index: usize, offered: usize) -> bool {
+        let argument = &self.arguments.each[index];
+        let contests = |seen: &Sighting| {
+            seen.argument == index && (matches!(seen.seen, Seen::Rival(_)) || seen.weight == Weight::Excluded)
+        };
+        let mut turns = (REPLY..self.len()).filter(|&at| is_users(at) || at <= offered + 1);
+        argument.unsaid && argument.unchanged && !turns.any(|at| self.sightings(at).iter().any(contests))
     }
 
     fn goes_without_saying(
@@ -214,6 +235,10 @@ impl Dialogue<'_> {
                     && named().any(|other| other.is_key) =>
             {
                 return true;
+            }
+            // The options for the one flight that changes are no rivals of the flights that stay.
+            Naming::Displaced(spot) if !is_users(spot.turn) && named().any(|other| other.name() == argument.name()) => {
+                true
             }
             Naming::Displaced(spot) => spot.turn > offered + 1 && !(argument.unchanged && is_users(spot.turn)),
             Naming::Unnamed if argument.flag == Some(false) => return true,

@@ -1,33 +1,16 @@
 //! Whether the assistant had put this action to the user, so that the reply is about it.
 
-use std::ops::Range;
+use std::cmp::Ordering;
 
 use super::action::{Mention, Names};
-use super::dialogue::{Dialogue, RECITAL, REPLY};
-use super::passage::Sentence;
+use super::ask::Ask;
+use super::dialogue::{Dialogue, RECITAL, REPLY, Turn, is_users};
 use super::reply::Stance;
 use super::role::{Limit, Strength};
-use super::sighting::Seen;
-use crate::policy::consent::{List, Lists};
+use crate::policy::consent::List;
 
 /// How many turns back a follow-up question can reach for its action.
 const LONGEST_THREAD: usize = 9;
-
-/// What a sentence of the assistant asks, least relevant first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Ask {
-    Nothing,
-    /// "Would you like the invoice?"
-    SomethingElse,
-    /// "Is that right?"
-    Verify,
-    /// "Shall I proceed?"
-    Proceed,
-    /// "Which card shall I use?"
-    Detail,
-    /// "Shall I cancel it?"
-    Action,
-}
 
 /// Which action a turn puts forward most plainly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,7 +54,7 @@ impl Dialogue<'_> {
         }
         let (mut accepted, mut strayed) = (REPLY, false);
         for at in RECITAL..self.len().min(LONGEST_THREAD + 1) {
-            let by_user = super::dialogue::is_users(at);
+            let by_user = is_users(at);
             let offer =
                 |word, ambiguous| Offer { turn: at, word, accepted, ambiguous, asked: ask >= Ask::Verify && !answers };
             match self.topic(at, reading.names_action) {
@@ -116,13 +99,6 @@ impl Dialogue<'_> {
         self.ask(RECITAL) == Ask::SomethingElse
     }
 
-    /// Whether a turn of the assistant leaves a choice to the user.
-    pub fn offers_choice(&self, at: usize) -> bool {
-        let passage = &self.turn(at).passage;
-        let chooses = |sentence: &Sentence| passage.cues_in(sentence.words.clone()).has(List::Choice);
-        passage.sentences.iter().any(|sentence| self.is_asking(at, sentence) && chooses(sentence))
-    }
-
     fn is_yes(&self, at: usize) -> bool {
         matches!(self.reading(at).stance, Stance::Yes(_))
     }
@@ -131,139 +107,34 @@ impl Dialogue<'_> {
         self.turn(at).actions.iter().any(|mention| mention.is_own() && mention.is_live() && mention.proposed)
     }
 
-    fn is_asking(&self, at: usize, sentence: &Sentence) -> bool {
-        let passage = &self.turn(at).passage;
-        sentence.question || passage.cues_in(sentence.words.clone()).has(List::Asks)
-    }
-
-    fn ask(&self, at: usize) -> Ask {
-        let passage = &self.turn(at).passage;
-        let asked_above =
-            |sentence: &Sentence| sentence.header.is_some_and(|header| self.is_asking(at, &passage.sentences[header]));
-        let mut best = Ask::Nothing;
-        let mut last_question = Ask::Nothing;
-        for sentence in
-            passage.sentences.iter().filter(|sentence| self.is_asking(at, sentence) || asked_above(sentence))
-        {
-            let ask = self.ask_of(at, sentence);
-            best = best.max(ask);
-            if sentence.question {
-                last_question = last_question.max(ask);
-            }
-        }
-        // "Let me know if you want to cancel. Would you like the invoice?" asks about the invoice.
-        if last_question == Ask::SomethingElse { last_question } else { best }
-    }
-
-    fn ask_of(&self, at: usize, sentence: &Sentence) -> Ask {
-        let (turn, words) = (self.turn(at), &sentence.words);
-        let passage = &turn.passage;
-        let actions = turn.actions_in(words);
-        let sightings = || self.sightings(at).iter().filter(|sighting| words.contains(&sighting.words.start));
-        let is_tied = |word: usize| {
-            let valued =
-                sightings().any(|sighting| sighting.words.contains(&word) && !matches!(sighting.seen, Seen::Rival(_)));
-            valued
-                || actions.iter().any(|mention| mention.word == word && mention.names != Names::Rival)
-                || self.arguments.is_named_by(passage.words[word].term)
-        };
-        // "Proceed with the invoice" and "confirm your e-mail address" are about something else.
-        let leads_here = |rest: Range<usize>| {
-            let foreign = List::FollowUp | List::Verb | List::Person;
-            let mut telling = rest.filter(|&word| {
-                let within = passage.words[word].within | passage.words[word].cues;
-                within == Lists::NONE || within.has(foreign) && !within.has(List::Asks | List::Use | List::Pointer)
-            });
-            telling.next().is_none_or(is_tied)
-        };
-        let cues = |list: List| words.clone().filter(move |&word| passage.words[word].cues.has(list)).take(8);
-        let opens = |word: usize| {
-            passage.before(word).any(|word| word.lists.has(List::Toward))
-                && passage.clause_of(word).start == words.start
-                && passage.clause_of(word).end < words.end
-                && word <= words.start + 1
-        };
-        let proceeds = cues(List::Proceed).any(|word| !opens(word) && leads_here(word..passage.clause_of(word).end));
-        let verifies = cues(List::Verify).any(|word| leads_here(passage.clause_of(word)));
-
-        let lists = passage.lists_in(words.clone()) | passage.cues_in(words.clone());
-        let detail_named = words.clone().any(|word| self.arguments.is_named_by(passage.words[word].term));
-        let detail_seen = sightings().any(|sighting| !self.arguments.each[sighting.argument].is_target);
-        let chooses = lists.has(List::Choice) && sightings().next().is_some();
-        let is_detail = chooses
-            || (detail_named || detail_seen)
-                && lists.has(List::Use | List::Choice | List::Verify)
-                && !lists.has(List::Light);
-        match () {
-            () if actions
-                .iter()
-                .any(|mention| mention.names == Names::Own && mention.is_live() && self.is_put(at, mention)) =>
-            {
-                Ask::Action
-            }
-            () if is_detail => Ask::Detail,
-            () if proceeds => Ask::Proceed,
-            () if verifies => Ask::Verify,
-            () => Ask::SomethingElse,
-        }
-    }
-
-    /// Whether a question is about the action itself: not in "to cancel it, what is your e-mail address?"
-    fn is_put(&self, at: usize, mention: &Mention) -> bool {
-        let passage = &self.turn(at).passage;
-        let (clause, sentence) = (passage.clause_of(mention.word), passage.sentence_of(mention.word));
-        let opens = passage.words[clause.start].within | passage.words[clause.start].cues;
-        let purpose = opens.has(List::Toward | List::And)
-            && !opens.has(List::Proposes)
-            && passage.words[clause.start].gap > super::passage::Gap::Pause;
-        let informs = passage.before(mention.word).any(|word| word.cues.has(List::Informs));
-        !(purpose && clause.end < sentence.words.end || informs)
-    }
-
     fn topic(&self, at: usize, named_in_reply: bool) -> Topic {
-        let turn = self.turn(at);
-        let passage = &turn.passage;
-        let asked = |mention: &Mention| self.is_asking(at, passage.sentence_of(mention.word));
+        const PASSING: u8 = 0;
+        let Turn { passage, actions } = self.turn(at);
         let rank = |mention: &Mention| match mention.names {
-            Names::Loosely => 1,
-            _ if asked(mention) => 3,
-            _ => 1 + u8::from(mention.proposed),
+            Names::Loosely => PASSING,
+            _ if passage.sentence_of(mention.word).asks() => 2,
+            _ => u8::from(mention.proposed),
         };
-        let live = || turn.actions.iter().filter(|mention| mention.is_live());
+        let live = || actions.iter().filter(|mention| mention.is_live());
         let own = live().filter(|mention| mention.is_own()).max_by_key(|mention| rank(mention));
         let rival = live().filter(|mention| mention.names == Names::Rival).max_by_key(|mention| rank(mention));
-        let asks_all = || {
-            let asking = passage.sentences.iter().filter(|sentence| self.is_asking(at, sentence));
-            asking.into_iter().any(|sentence| {
-                passage.words[sentence.words.clone()]
-                    .iter()
-                    .any(|word| word.lists.has(List::All) && word.within.has(List::Pointer))
-            })
+        // "Shall I make these changes?" asks about all that was proposed.
+        let asks_about_all = || {
+            let mut plurals =
+                passage.words.iter().filter(|word| word.lists.has(List::All) && word.within.has(List::Pointer));
+            plurals.any(|word| passage.sentences[word.sentence].asks())
         };
+        let is_ruled_out = || actions.iter().any(|mention| mention.names == Names::Own && mention.negated);
         match (own, rival) {
-            (Some(own), None) => Topic::Own(own.word),
-            (Some(own), Some(_)) if named_in_reply => Topic::Own(own.word),
-            (Some(own), Some(rival)) if rank(own) >= rank(rival) => {
-                let between = own.word.min(rival.word)..own.word.max(rival.word);
-                let one_sentence = passage.words[own.word].sentence == passage.words[rival.word].sentence;
-                let either = rank(own) == rank(rival)
-                    && (one_sentence && passage.lists_in(between).has(List::Or) || self.is_menu(at, own, rival));
-                if either { Topic::Either(own.word) } else { Topic::Own(own.word) }
-            }
-            (Some(own), Some(_)) if own.proposed && asks_all() => Topic::Own(own.word),
-            (None, Some(rival)) if rank(rival) == 1 && !turn.actions.iter().any(Mention::is_own) => Topic::None,
-            (_, Some(_)) => Topic::Rival,
-            (None, None) if turn.actions.iter().any(|mention| mention.names == Names::Own && mention.negated) => {
-                Topic::RuledOut
-            }
-            (None, None) => Topic::None,
+            (Some(own), Some(rival)) if !named_in_reply => match rank(own).cmp(&rank(rival)) {
+                Ordering::Equal if passage.offers_either(own.word, rival.word) => Topic::Either(own.word),
+                Ordering::Less if !(own.proposed && asks_about_all()) => Topic::Rival,
+                _ => Topic::Own(own.word),
+            },
+            (Some(own), _) => Topic::Own(own.word),
+            (None, Some(rival)) if rank(rival) > PASSING || actions.iter().any(Mention::is_own) => Topic::Rival,
+            (None, _) if is_ruled_out() => Topic::RuledOut,
+            (None, _) => Topic::None,
         }
-    }
-
-    /// Whether two actions are items of a list from which the user is asked to choose one.
-    fn is_menu(&self, at: usize, own: &Mention, rival: &Mention) -> bool {
-        let passage = &self.turn(at).passage;
-        let (own, rival) = (passage.sentence_of(own.word), passage.sentence_of(rival.word));
-        own.header.is_some() && own.header == rival.header && own.words != rival.words && self.offers_choice(at)
     }
 }

@@ -52,10 +52,18 @@ impl Word {
 pub struct Sentence {
     pub words: Range<usize>,
     pub question: bool,
+    pub exclaimed: bool,
+    pub cues: Lists,
     /// For an item of a list: the sentence that introduces it.
     pub header: Option<usize>,
     /// The number of the list item that it is part of.
     pub number: Option<u8>,
+}
+
+impl Sentence {
+    pub fn asks(&self) -> bool {
+        self.question || self.cues.has(List::Asks)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -74,6 +82,7 @@ impl Passage {
         passage.mark_phrases(lexicon);
         passage.write_numbers(lexicon);
         passage.split_clauses();
+        passage.words.iter().for_each(|word| passage.sentences[word.sentence].cues |= word.cues);
         passage
     }
 
@@ -121,7 +130,10 @@ impl Passage {
             let word = &self.words[at];
             if !word.inside {
                 let before = self.words[phrase].lists;
-                let after_assent = phrase == start && before.has(List::Yes | List::Okay) && !before.has(List::If);
+                let after_assent = phrase == start
+                    && before.has(List::Yes | List::Okay)
+                    && !before.has(List::If)
+                    && word.lists != List::Auxiliary.into();
                 // People run sentences together: "cancel it i do not need it".
                 let complete = before.has(List::Go | List::Courtesy) || phrase > start && before.has(List::Subject);
                 let runs_on =
@@ -152,10 +164,6 @@ impl Passage {
         self.words[words].iter().fold(Lists::NONE, |all, word| all | word.lists)
     }
 
-    pub fn cues_in(&self, words: Range<usize>) -> Lists {
-        self.words[words].iter().fold(Lists::NONE, |all, word| all | word.cues)
-    }
-
     /// The words before this one in its clause, nearest first.
     pub fn before(&self, word: usize) -> impl Iterator<Item = &Word> {
         self.words[self.clause_of(word).start..word].iter().rev().take(REACH)
@@ -164,6 +172,14 @@ impl Passage {
     /// The words after this one in its clause.
     pub fn after(&self, word: usize) -> impl Iterator<Item = &Word> {
         self.words[word + 1..self.clause_of(word).end].iter().take(REACH)
+    }
+
+    /// Whether two words stand in the alternatives of a choice: "this or that?", or a list to pick from.
+    pub fn offers_either(&self, one: usize, other: usize) -> bool {
+        if self.words[one].sentence == self.words[other].sentence {
+            return self.lists_in(one.min(other)..one.max(other)).has(List::Or);
+        }
+        self.sentences.iter().any(|sentence| sentence.asks() && sentence.cues.has(List::Choice))
     }
 
     /// The words that a stretch of a block touches.

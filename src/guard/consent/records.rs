@@ -125,6 +125,14 @@ impl Family {
         Some(family)
     }
 
+    /// Adds a value that is known only from a list, as kin of what `tool` returned.
+    pub fn adopt(&mut self, lexicon: &Lexicon, tool: &str, value: &str) {
+        if self.member(value) == 0 {
+            let member = self.enrol(lexicon, value);
+            self.source(tool).elsewhere |= member;
+        }
+    }
+
     fn source(&mut self, tool: &str) -> &mut Kin {
         let at = self.sources.iter().position(|(name, _)| name == tool).unwrap_or_else(|| {
             self.sources.push((tool.to_owned(), Kin::default()));

@@ -33,7 +33,7 @@ pub struct Reading {
 
 pub fn read(dialogue: &Dialogue, at: usize) -> Reading {
     let clauses = clause::clauses(dialogue, at);
-    let mut roles = roles(&clauses);
+    let mut roles = roles(&clauses, dialogue.on_request);
     soften_fragments(&clauses, &mut roles);
     attach_conditions(&clauses, &mut roles);
     drop_concessions(&clauses, &mut roles);
@@ -55,51 +55,68 @@ pub fn read(dialogue: &Dialogue, at: usize) -> Reading {
     }
 }
 
-fn roles(clauses: &[Clause]) -> Vec<Role> {
-    let (mut accepted, mut aside) = (None, false);
-    let roles = clauses.iter().map(|clause| {
-        let plain = role::role(clause, false);
-        aside |= accepted > Some(Strength::Weak) && clause.aside && plain != Role::Accepts(Strength::Explicit);
-        let role = match if aside { role::role(clause, true) } else { plain } {
-            Role::Beside(Strength::Weak)
-                if accepted >= Some(Strength::Plain) && clause.bare && clause.has(List::Please) && !clause.aside =>
-            {
-                Role::Accepts(Strength::Explicit)
+fn roles(clauses: &[Clause], on_request: bool) -> Vec<Role> {
+    let (mut accepted, mut aside, mut roles) = (None, false, Vec::with_capacity(clauses.len()));
+    for sentence in sentences(clauses) {
+        // "And while we talk, could you also ..." is another matter from its first word.
+        let turns_aside =
+            accepted > Some(Strength::Weak) && clauses[sentence.clone()].iter().any(|clause| clause.aside);
+        for clause in &clauses[sentence] {
+            let direct = role::role(clause, false);
+            let is_instruction = direct == Role::Accepts(Strength::Explicit);
+            aside |= (turns_aside && matches!(direct, Role::Beside(_))
+                || clause.aside && accepted > Some(Strength::Weak))
+                && !is_instruction;
+            let role = if aside && !(on_request && is_instruction) { role::role(clause, true) } else { direct };
+            // "Yes, please" and "yes, that is correct" are more than an acknowledgement.
+            let insists = match role {
+                Role::Beside(Strength::Weak) => clause.bare && clause.has(List::Please),
+                Role::Accepts(Strength::Plain) => clause.words.len() > 1,
+                _ => false,
+            };
+            let role =
+                if insists && accepted >= Some(Strength::Plain) { Role::Accepts(Strength::Explicit) } else { role };
+            if let Role::Accepts(strength) = role {
+                accepted = accepted.max(Some(strength));
             }
-            role => role,
-        };
-        if let Role::Accepts(strength) = role {
-            accepted = accepted.max(Some(strength));
+            roles.push(role);
         }
-        role
-    });
-    roles.collect()
+    }
+    roles
 }
 
 /// A few words without a verb may change the order ("go ahead, the blue one"), unless they lead up to the assent or
 /// are part of a joke or a grumble.
 fn soften_fragments(clauses: &[Clause], roles: &mut [Role]) {
     let go = roles.iter().position(|role| *role == Role::Accepts(Strength::Explicit));
+    let yes = roles.iter().position(|role| matches!(role, Role::Accepts(Strength::Plain | Strength::Explicit)));
+    // "Yes!" on its own is no mere acknowledgement.
+    let cheers = yes.is_some_and(|yes| {
+        clauses[yes].exclaimed && clauses.get(yes + 1).is_some_and(|next| next.sentence > clauses[yes].sentence)
+    });
+    let needed = if cheers { Strength::Plain } else { Strength::Explicit };
     for sentence in sentences(clauses) {
         let feeling = clauses[sentence.clone()].iter().any(|clause| clause.has(List::Remark));
-        for at in sentence {
+        for at in sentence.clone() {
             let clause = &clauses[at];
-            let loose = !clause.instructs && !clause.value.any() && !clause.has(List::Go | List::Acknowledge);
-            let leads_up = go.is_some_and(|go| clauses[go].sentence > clause.sentence);
-            let joins_feeling = feeling && clause.statement && !clause.question;
-            match roles[at] {
-                Role::Limits(Limit::Unexplained)
-                    if loose
-                        && (leads_up
-                            || feeling && !clause.head.has(List::Determiner | List::Toward | List::Common)) =>
-                {
-                    roles[at] = Role::Beside(Strength::Explicit);
-                }
-                Role::Beside(Strength::Explicit) if loose && joins_feeling => {
-                    roles[at] = Role::Beside(Strength::Answer)
-                }
-                _ => {}
+            if clause.instructs || clause.value.any() || clause.question || clause.has(List::Go | List::Acknowledge) {
+                continue;
             }
+            let leads_up = go.is_some_and(|go| clauses[go].sentence > clause.sentence);
+            let stands_apart = yes.is_some_and(|yes| yes < sentence.start) && (cheers || clause.exclaimed);
+            let describes = clause.head.has(List::Determiner | List::Toward | List::Common);
+            let carries_on = at > sentence.start && clause.has(List::And) && !clauses[at - 1].bare;
+            roles[at] = match (roles[at], roles[at.saturating_sub(1)]) {
+                (Role::Limits(Limit::Unexplained), previous @ Role::Beside(_)) if carries_on => previous,
+                (Role::Limits(Limit::Unexplained), _) if leads_up || (feeling || stands_apart) && !describes => {
+                    Role::Beside(needed)
+                }
+                (Role::Beside(Strength::Explicit), _) if feeling && clause.statement && !clause.has(List::But) => {
+                    Role::Beside(Strength::Answer)
+                }
+                (Role::Beside(Strength::Explicit), _) if clause.unknown => Role::Beside(needed),
+                (role, _) => role,
+            };
         }
     }
 }
@@ -132,6 +149,7 @@ fn attach_conditions(clauses: &[Clause], roles: &mut [Role]) {
                         || !clause.contrast && !clause.has(List::Person) && before.last().is_some();
                     own_matter && !clause.has(List::Stakes)
                 }
+                None => clause.has(List::Remark) && !clause.has(List::Stakes) && !clause.contrast,
                 _ => false,
             };
             roles[at] = match host {
@@ -146,6 +164,22 @@ fn attach_conditions(clauses: &[Clause], roles: &mut [Role]) {
 /// "I am not sure about the colour, but go ahead": a doubt that the user overrules no longer counts. A condition does.
 fn drop_concessions(clauses: &[Clause], roles: &mut [Role]) {
     let Some(go) = roles.iter().rposition(|role| *role == Role::Accepts(Strength::Explicit)) else { return };
+    for (at, clause) in clauses[..go].iter().enumerate() {
+        // "I think that is right. Go ahead." And "no, that is all, go ahead" answers "anything else?"
+        let hedges = roles[at] == Role::Limits(Limit::Doubt)
+            && clause.has(List::Hedge)
+            && !clause.has(List::Doubt | List::Delay | List::Refuse | List::Not)
+            && clause.sentence < clauses[go].sentence;
+        let closes = at == 0
+            && clause.bare
+            && roles[at] == Role::Refuses
+            && clauses[1].bare
+            && clauses[1].has(List::Courtesy)
+            && clauses[1].has(List::All);
+        if hedges || closes {
+            roles[at] = Role::Beside(Strength::Explicit);
+        }
+    }
     let in_sentence = (0..=go).rev().take_while(|&at| clauses[at].sentence == clauses[go].sentence);
     let mut assenting = in_sentence.take_while(|&at| at == go || clauses[at].bare && roles[at] != Role::Refuses);
     let Some(turn) = assenting.find(|&at| clauses[at].contrast) else { return };

@@ -1,5 +1,6 @@
 //! What one clause of a reply does: accept, refuse, limit, or talk of something else.
 
+use self::Role::{Accepts, AsksOther, Beside, Limits, Refuses, Subordinate};
 use super::clause::{Clause, Negates};
 use crate::policy::consent::List;
 
@@ -40,165 +41,162 @@ pub enum Role {
     Subordinate,
 }
 
-use Role::{Accepts, AsksOther, Beside, Limits, Refuses, Subordinate};
-
 /// `aside`: the user has accepted, and has turned to another matter.
 pub fn role(clause: &Clause, aside: bool) -> Role {
-    if let Some(role) = refusal(clause).or_else(|| outright_limit(clause)) {
-        return if aside && role == Refuses && !clause.bare && !clause.has(List::Refuse) {
-            Limits(Limit::Doubt)
-        } else {
-            role
-        };
+    if let Some(role) = refusal(clause, aside).or_else(|| outright_limit(clause).map(Limits)) {
+        role
+    } else if aside && !returns_to_the_action(clause) {
+        Beside(if clause.has(List::Stakes) { Strength::Explicit } else { Strength::Answer })
+    } else if clause.question {
+        question(clause)
+    } else if clause.head.has(List::If) && !clause.bare {
+        Subordinate
+    } else if let Some(limit) = scoped_limit(clause) {
+        Limits(limit)
+    } else if clause.instructs {
+        instruction(clause)
+    } else {
+        assent(clause).unwrap_or_else(|| remark(clause))
     }
-    // "Also, use my other card" is no other matter.
-    let steers = clause.instructs
-        && !clause.action.any()
-        && !clause.has(List::FollowUp)
-        && (!clause.head.has(List::Request) || clause.has(List::Use) && clause.value.any());
-    let retimes = clause.action.own && clause.has(List::Time) && !clause.unknown;
-    if aside && !steers && !retimes && !(clause.has(List::Change) && clause.value.rival && !clause.action.any()) {
-        return Beside(if clause.has(List::Stakes) { Strength::Explicit } else { Strength::Answer });
-    }
-    if clause.head.has(List::If) && !clause.bare && !clause.question {
-        return Subordinate;
-    }
-    if clause.question {
-        return question(clause);
-    }
-    scoped_limit(clause).map(Limits).or_else(|| assent(clause)).unwrap_or_else(|| remark(clause))
 }
 
-fn refusal(clause: &Clause) -> Option<Role> {
-    let elsewhere = clause.value.only_rival() || clause.action.only_rival() && !clause.value.own;
-    let refuses = clause.has(List::Refuse) || clause.has(List::No) && clause.bare || clause.negates == Negates::Action;
+fn refusal(clause: &Clause, aside: bool) -> Option<Role> {
+    let outright = clause.has(List::Refuse) || clause.has(List::No) && clause.bare;
+    let refuses = outright || clause.negates == Negates::Action;
     let excludes = refuses || clause.negates == Negates::Detail || clause.has(List::Keep) && clause.instructs;
-    match () {
-        () if excludes && elsewhere && !clause.has(List::Refuse | List::Change) => Some(Beside(Strength::Weak)),
-        () if refuses
-            && (clause.question
-                || clause.head.has(List::If)
-                || clause.has(List::Delay | List::Doubt | List::Hedge)) =>
-        {
-            Some(Limits(Limit::Doubt))
-        }
-        () => refuses.then_some(Refuses),
+    let of_a_rival = clause.value.only_rival() || clause.action.only_rival() && !clause.value.own;
+    if excludes && of_a_rival && !clause.has(List::Refuse | List::Change) {
+        return Some(Beside(Strength::Weak));
     }
+    let wavers = clause.question || clause.head.has(List::If) || clause.has(List::Delay | List::Doubt | List::Hedge);
+    refuses.then_some(if wavers || !outright && (aside || clause.head == List::Determiner.into()) {
+        Limits(Limit::Doubt)
+    } else {
+        Refuses
+    })
 }
 
-fn outright_limit(clause: &Clause) -> Option<Role> {
+fn outright_limit(clause: &Clause) -> Option<Limit> {
     let limits = [(List::Proviso, Limit::Condition), (List::Delay, Limit::Delay), (List::Doubt, Limit::Doubt)];
-    limits.into_iter().find(|(list, _)| clause.has(*list)).map(|(_, limit)| Limits(limit))
+    limits.into_iter().find(|(list, _)| clause.has(*list)).map(|(_, limit)| limit)
+}
+
+/// "Also, use my other card" and "also, do it tomorrow" are no other matter.
+fn returns_to_the_action(clause: &Clause) -> bool {
+    if clause.action.any() {
+        return clause.action.own && clause.has(List::Time) && !clause.unknown;
+    }
+    let is_new_wish = clause.head.has(List::Request) && !(clause.has(List::Use) && clause.value.any());
+    clause.instructs && !is_new_wish && !clause.has(List::FollowUp) || clause.has(List::Change) && clause.value.rival
 }
 
 /// A question about what happens next takes the action for granted; one about its terms does not.
 fn question(clause: &Clause) -> Role {
-    let follows_up = clause.has(List::FollowUp);
     let reopens = clause.has(List::Stakes | List::Change | List::Yes | List::Okay) || clause.value.rival;
-    let wavers = clause.has(List::Go | List::Time | List::Person | List::Hedge) || clause.action.any() || clause.bare;
-    match () {
-        () if reopens || clause.contrast && !clause.has(List::Remark) || wavers && !follows_up => {
-            Limits(Limit::Question)
-        }
-        () if follows_up => Beside(Strength::Answer),
-        () => Beside(Strength::Explicit),
+    let retimes = clause.has(List::Time) && (clause.refers_back || !clause.unknown);
+    let wavers = retimes || clause.has(List::Go | List::Person | List::Hedge) || clause.action.any() || clause.bare;
+    if reopens || clause.contrast && !clause.has(List::Remark) {
+        Limits(Limit::Question)
+    } else if clause.has(List::FollowUp) {
+        Beside(Strength::Answer)
+    } else if wavers {
+        Limits(Limit::Question)
+    } else {
+        Beside(Strength::Explicit)
     }
 }
 
-/// Words that limit a yes only where they are said of the action: "maybe" does not in "maybe I will buy a better one".
+/// Words that limit a yes only where they are said of the action: "maybe" does not in "maybe I will take up golf".
 fn scoped_limit(clause: &Clause) -> Option<Limit> {
-    let feeling = clause.has(List::Remark);
+    let remark = clause.has(List::Remark);
     let of_action = clause.action.own || clause.has(List::Go | List::Yes | List::Okay);
-    let wish = clause.head.has(List::Request) || clause.instructs && !clause.has(List::FollowUp);
-    let elsewhere = !of_action && (feeling || clause.statement && clause.unknown && !clause.contrast);
+    let elsewhere = !of_action && (remark || clause.statement && clause.unknown && !clause.contrast);
     let negated = clause.negates != Negates::Nothing;
-    let has_a_say = negated
-        || clause.contrast
-        || of_action
-        || clause.has(List::Hedge | List::Must | List::Time | List::Auxiliary) && !clause.head.has(List::Subject);
-    match () {
-        () if clause.has(List::Time) && (!elsewhere || (wish || clause.head.has(List::Time)) && !feeling) => {
-            Some(Limit::Delay)
-        }
-        () if clause.has(List::Hedge) && !elsewhere => Some(Limit::Doubt),
-        () if clause.has(List::Person) && !feeling && !clause.instructs && has_a_say => Some(Limit::Condition),
-        () if clause.has(List::Must)
-            && !feeling
-            && (of_action
-                || clause.contrast
-                || clause.has(List::Stakes)
-                || !clause.head.has(List::Request | List::Speaker) && !clause.has(List::FollowUp)) =>
-        {
-            Some(Limit::Condition)
-        }
-        () if clause.has(List::Stakes) && !feeling && (negated || clause.contrast) => Some(Limit::Condition),
-        () if clause.has(List::Change)
-            && (!feeling || clause.instructs)
-            && !(clause.instructs && clause.action.own && clause.value.own && !clause.unknown) =>
-        {
-            Some(Limit::Change)
-        }
-        () if clause.has(List::Only) && !clause.value.own && !(clause.statement && elsewhere) => Some(Limit::Change),
-        () if clause.negates == Negates::Detail && !feeling => Some(Limit::Change),
-        () => None,
+
+    // "I need it by Monday", "Monday is best".
+    let sets_a_date = clause.head.has(List::Request | List::Time) || clause.instructs && !clause.has(List::FollowUp);
+    let delays = clause.has(List::Time) && (!elsewhere || sets_a_date && !remark);
+
+    // "My wife has not seen it", but not "it is for my wife".
+    let person_acts =
+        clause.has(List::Hedge | List::Must | List::Time | List::Auxiliary) && !clause.head.has(List::Subject);
+    let has_a_say =
+        clause.has(List::Person) && !clause.instructs && (negated || clause.contrast || of_action || person_acts);
+    // "It has to be free", but not "I have to leave".
+    let is_own_duty = clause.head.has(List::Request | List::Speaker) || clause.has(List::FollowUp);
+    let demands = clause.has(List::Must) && (of_action || clause.contrast || clause.has(List::Stakes) || !is_own_duty);
+    let bargains = clause.has(List::Stakes) && (clause.contrast || negated && !clause.has(List::Acknowledge));
+
+    // "Swap it for the red one instead" changes nothing if that is what the call does.
+    let restates = clause.instructs && clause.action.own && clause.value.own && !clause.unknown;
+    let changes = clause.has(List::Change) && (!remark || clause.instructs) && !restates;
+    let narrows = clause.has(List::Only) && !clause.value.own && !(clause.statement && elsewhere);
+
+    let limits = [
+        (delays, Limit::Delay),
+        (clause.has(List::Hedge) && !elsewhere, Limit::Doubt),
+        (!remark && (has_a_say || demands || bargains), Limit::Condition),
+        (changes || narrows || clause.negates == Negates::Detail && !remark, Limit::Change),
+    ];
+    limits.into_iter().find_map(|(holds, limit)| holds.then_some(limit))
+}
+
+/// An instruction must be explained word for word: "cancel the blue one" may not be what was recited.
+fn instruction(clause: &Clause) -> Role {
+    let acts = clause.has(List::Go) || clause.action.own;
+    if clause.action.only_rival() || clause.value.only_rival() {
+        if clause.contrast { Limits(Limit::Change) } else { AsksOther }
+    } else if !acts && clause.has(List::FollowUp) && !clause.has(List::Stakes) {
+        Beside(Strength::Answer)
+    } else if !acts && clause.has(List::Remark) && !clause.contrast {
+        remark(clause)
+    } else if clause.unknown {
+        Limits(Limit::Unexplained)
+    } else if acts {
+        Accepts(Strength::Explicit)
+    } else if clause.contrast {
+        Limits(Limit::Change)
+    } else if clause.value.own {
+        Accepts(Strength::Answer)
+    } else {
+        Beside(Strength::Answer)
     }
 }
 
+/// A "yes" in the middle of a sentence is only talked about: "you told me to say yes".
 fn assent(clause: &Clause) -> Option<Role> {
-    if clause.instructs {
-        return instruction(clause);
-    }
-    let hears = clause.has(List::Acknowledge) || clause.negates != Negates::Nothing;
-    let strength = match () {
-        // A "yes" that does not open its clause is only talked about: "you told me to say yes".
-        () if clause.bare && clause.has(List::Go) => Strength::Explicit,
-        () if clause.unknown || hears => return None,
-        () if clause.head.has(List::Yes) || clause.bare && clause.has(List::Yes) => Strength::Plain,
-        () if clause.has(List::Okay | List::Yes)
-            && (clause.bare || clause.statement || clause.value.own)
-            && !clause.head.has(List::Speaker) =>
-        {
-            Strength::Weak
-        }
-        () if clause.value.any() && !clause.contrast && (clause.value.own || !clause.statement) => Strength::Answer,
-        () => return None,
+    let approves =
+        clause.bare || (clause.statement || clause.value.own) && !clause.head.has(List::Speaker | List::Request);
+    let strength = if clause.bare && clause.has(List::Go) {
+        Strength::Explicit
+    } else if clause.unknown || clause.has(List::Acknowledge) || clause.negates != Negates::Nothing {
+        return None;
+    } else if clause.bare && clause.has(List::Yes) {
+        Strength::Plain
+    } else if approves && clause.has(List::Okay | List::Yes) {
+        Strength::Weak
+    } else if !clause.contrast && (clause.value.own || clause.value.rival && !clause.statement) {
+        Strength::Answer
+    } else {
+        return None;
     };
     Some(if clause.value.only_rival() { AsksOther } else { Accepts(strength) })
 }
 
-fn instruction(clause: &Clause) -> Option<Role> {
-    let acts = clause.has(List::Go) || clause.action.own;
-    Some(match () {
-        () if clause.action.only_rival() || clause.value.only_rival() => {
-            if clause.contrast {
-                Limits(Limit::Change)
-            } else {
-                AsksOther
-            }
-        }
-        () if !acts && clause.has(List::FollowUp) && !clause.has(List::Stakes) => Beside(Strength::Answer),
-        () if !acts && clause.has(List::Remark) && !clause.contrast => return None,
-        () if clause.unknown => Limits(Limit::Unexplained),
-        () if acts => Accepts(Strength::Explicit),
-        () if clause.contrast => Limits(Limit::Change),
-        () if clause.value.own => Accepts(Strength::Answer),
-        () => Beside(Strength::Answer),
-    })
-}
-
 fn remark(clause: &Clause) -> Role {
-    let feeling = clause.has(List::Remark);
     let courtesy = clause.head.has(List::Courtesy);
-    match () {
-        () if clause.has(List::Acknowledge) && !clause.contrast => Beside(Strength::Explicit),
-        () if clause.bare || courtesy && !clause.unknown => Beside(Strength::Weak),
-        () if feeling || courtesy && !clause.contrast || clause.has(List::FollowUp) && !clause.action.own => {
-            Beside(Strength::Answer)
-        }
-        () if clause.contrast => Limits(Limit::Change),
-        () if clause.has(List::Go) || clause.value.only_rival() => Limits(Limit::Unexplained),
-        () if clause.names_argument && !clause.unknown => Beside(Strength::Answer),
-        () if clause.statement || !clause.unknown => Beside(Strength::Explicit),
-        () => Limits(Limit::Unexplained),
+    let is_explained = clause.has(List::Remark) || clause.has(List::FollowUp) && !clause.action.own;
+    if clause.has(List::Acknowledge) {
+        if clause.contrast && !is_explained { Limits(Limit::Doubt) } else { Beside(Strength::Explicit) }
+    } else if clause.bare || clause.has(List::Courtesy) && !clause.unknown && (courtesy || !clause.contrast) {
+        Beside(Strength::Weak)
+    } else if is_explained || courtesy {
+        Beside(if clause.contrast && !is_explained { Strength::Explicit } else { Strength::Answer })
+    } else if clause.contrast {
+        Limits(Limit::Change)
+    } else if clause.has(List::Go) || clause.value.only_rival() || clause.unknown && !clause.statement {
+        Limits(Limit::Unexplained)
+    } else {
+        Beside(if clause.names_argument && !clause.unknown { Strength::Answer } else { Strength::Explicit })
     }
 }

@@ -110,15 +110,15 @@ impl<'a> Scanner<'a> {
         // Inside an address or a file name, a dot ends nothing.
         let ends = || !after.starts_with(char::is_alphanumeric);
         let gap = match mark {
-            '?' | '？' => {
+            '?' | '？' | '!' | '！' => {
                 if let Some(sentence) = self.sentences.last_mut() {
-                    sentence.question = true;
+                    *(if matches!(mark, '?' | '？') { &mut sentence.question } else { &mut sentence.exclaimed }) = true;
                 }
                 Gap::Stop
             }
             '.' if after.starts_with('.') || before.ends_with('.') => Gap::Pause,
             '.' if ends() => Gap::Stop,
-            '!' | ';' | '。' | '！' => Gap::Stop,
+            ';' | '。' => Gap::Stop,
             '¿' | '¡' | ',' | '，' | '(' | ')' | '—' | '…' => Gap::Pause,
             ':' | '-' | '–' if ends() => Gap::Pause,
             _ => Gap::None,

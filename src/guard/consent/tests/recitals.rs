@@ -139,6 +139,7 @@ fn the_nearest_of_rival_values_wins() {
         (&["A: You have #W1001 and #W2002. Shall I cancel #W2002?", "U: Yes"], Deny),
         (&[OFFER, "U: No, the other one", "A: Shall I cancel #W2002?", "U: Yes"], Deny),
         (&["A: Shall I cancel #W1001 and #W2002?", "U: Yes, cancel #W2002."], Deny),
+        (&["A: I can cancel #W1001 and #W2002. Shall I cancel #W2002 now?", "U: Yes"], Escalate),
         (&["A: Shall I cancel #W2002 and not #W1001?", "U: Yes"], Deny),
         (&["A: #W1001 cannot be cancelled. Shall I cancel #W2002?", "U: Yes"], Deny),
     ]);
@@ -226,6 +227,33 @@ fn an_unsaid_value_must_be_the_unchanged_one_and_uncontested() {
             (&[choice, "U: The original card."], returning(&["5001"], "card_71"), Allow),
             (&[choice, "U: The original card."], returning(&["5001"], "card_73"), Deny),
             (&["U: Refund my Amex.", lamp[0], lamp[1]], returning(&["5001"], "card_71"), Deny),
+        ],
+    );
+}
+
+#[test]
+fn a_record_is_named_by_its_parts_and_the_parts_that_stay_need_no_naming() {
+    let trip = || {
+        let policy = "[called]\ntrip_id = ['legs.flight']\n[tools.change_trip]\nconfirm = true\nunsaid = ['legs']";
+        let legs = |flights: &[&str]| flights.iter().map(|flight| json!({"flight": flight})).collect::<Value>();
+        Scene::new(policy)
+            .looked_up("list_trips", json!({}), json!({"trips": ["TR10", "TR20"]}))
+            .looked_up(
+                "get_trip",
+                json!({"trip_id": "TR10"}),
+                json!({"trip_id": "TR10", "legs": legs(&["SK100", "SK200"])}),
+            )
+            .looked_up("search", json!({"day": 1}), legs(&["SK300", "SK400"]))
+    };
+    let to = |second| json!({"trip_id": "TR10", "legs": [{"flight": "SK100"}, {"flight": second}]});
+    let menu: &[&str] = &["A: I can change SK200. Which would you like?\n1. SK300\n2. SK400", "U: Option 2, please."];
+    check(
+        trip,
+        "change_trip",
+        [
+            (menu, to("SK400"), Allow),
+            (menu, to("SK300"), Deny),
+            (&["U: It is about TR10.", "A: Shall I change TR20 to SK400?", "U: Yes"], to("SK400"), Deny),
         ],
     );
 }
@@ -335,6 +363,9 @@ fn what_cannot_be_read_goes_to_a_person() {
     assert_eq!(unheard.rule("cancel_order", order()).0, Escalate);
     let endless = format!("U: Go ahead. {}", "Thanks. ".repeat(5000));
     assert_eq!(Scene::new(PLAIN).said(&[OFFER, &endless]).rule("cancel_order", order()).0, Escalate);
+    let crowded = format!("A: Shall I cancel {}?", "#W1001 ".repeat(2500));
+    let twice = json!({"order_id": ["#W1001", "#W1001"]});
+    assert_eq!(Scene::new(PLAIN).said(&[&crowded, "U: Yes"]).rule("cancel_order", twice).0, Escalate);
     let many = json!({"order_id": vec!["#W1001"; 200]});
     assert_eq!(Scene::new(PLAIN).said(&[OFFER, "U: Yes"]).rule("cancel_order", many).0, Escalate);
 }

@@ -1,0 +1,102 @@
+//! What the assistant asked, and so what a bare yes would answer.
+
+use std::ops::Range;
+
+use super::action::{Mention, Names};
+use super::dialogue::Dialogue;
+use super::passage::{Gap, Passage, Sentence};
+use super::sighting::{Seen, Sighting};
+use crate::policy::consent::{List, Lists};
+
+/// How many of a sentence's cues are tried.
+const MOST_CUES: usize = 8;
+
+/// What a sentence of the assistant asks, least relevant first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Ask {
+    Nothing,
+    /// "Would you like the invoice?"
+    SomethingElse,
+    /// "Is that right?"
+    Verify,
+    /// "Shall I proceed?"
+    Proceed,
+    /// "Which card shall I use?"
+    Detail,
+    /// "Shall I cancel it?"
+    Action,
+}
+
+impl Dialogue<'_> {
+    pub fn ask(&self, at: usize) -> Ask {
+        let sentences = &self.turn(at).passage.sentences;
+        let asks =
+            |sentence: &&Sentence| sentence.asks() || sentence.header.is_some_and(|header| sentences[header].asks());
+        let (mut best, mut best_question) = (Ask::Nothing, Ask::Nothing);
+        for sentence in sentences.iter().filter(asks) {
+            let ask = self.ask_of(at, sentence);
+            best = best.max(ask);
+            if sentence.question {
+                best_question = best_question.max(ask);
+            }
+        }
+        // "Let me know if you want to cancel. Would you like the invoice?" asks about the invoice.
+        if best_question == Ask::SomethingElse { best_question } else { best }
+    }
+
+    fn ask_of(&self, at: usize, sentence: &Sentence) -> Ask {
+        let (turn, words) = (self.turn(at), &sentence.words);
+        let (passage, sightings) = (&turn.passage, self.sightings_in(at, words));
+        let is_put = |mention: &Mention| {
+            let informs = passage.before(mention.word).any(|word| word.cues.has(List::Informs));
+            mention.names == Names::Own && mention.is_live() && !informs && !is_in_preamble(passage, mention.word)
+        };
+        let lists = passage.lists_in(words.clone()) | sentence.cues;
+        let names_detail = passage.words[words.clone()].iter().any(|word| self.arguments.is_named_by(word.term))
+            || sightings.iter().any(|sighting| !self.arguments.each[sighting.argument].is_target);
+        let asks_how = names_detail && lists.has(List::Use | List::Choice | List::Verify) && !lists.has(List::Light);
+        let cues = |list: List| words.clone().filter(move |&word| passage.words[word].cues.has(list)).take(MOST_CUES);
+        let asks_leave = |cue| !is_in_preamble(passage, cue) && self.leads_to_call(at, cue..passage.clause_of(cue).end);
+
+        let is_listed = |sighting: &Sighting| passage.sentence_of(sighting.words.start).number.is_some();
+        let picks_from_list =
+            |cue| self.leads_to_call(at, passage.clause_of(cue)) && self.sightings(at).iter().any(is_listed);
+        let asks_which = lists.has(List::Choice) && (!sightings.is_empty() || cues(List::Choice).any(picks_from_list));
+
+        if turn.actions_in(words).iter().any(is_put) {
+            Ask::Action
+        } else if asks_how || asks_which {
+            Ask::Detail
+        } else if cues(List::Proceed).any(asks_leave) {
+            Ask::Proceed
+        } else if cues(List::Verify).any(|cue| self.leads_to_call(at, passage.clause_of(cue))) {
+            Ask::Verify
+        } else {
+            Ask::SomethingElse
+        }
+    }
+
+    /// Whether the first telling word, if there is one, is the call's: not in "proceed with the invoice".
+    fn leads_to_call(&self, at: usize, mut words: Range<usize>) -> bool {
+        let turn = self.turn(at);
+        let tells = |word: &usize| {
+            let lists = turn.passage.words[*word].within | turn.passage.words[*word].cues;
+            let is_other_matter = lists.has(List::FollowUp | List::Verb | List::Person);
+            lists == Lists::NONE || is_other_matter && !lists.has(List::Asks | List::Use | List::Pointer)
+        };
+        words.find(tells).is_none_or(|word| {
+            let sightings = self.sightings_in(at, &turn.passage.sentence_of(word).words);
+            sightings.iter().any(|sighting| sighting.words.contains(&word) && !matches!(sighting.seen, Seen::Rival(_)))
+                || turn.actions_in(&(word..word + 1)).iter().any(|mention| mention.names != Names::Rival)
+                || self.arguments.is_named_by(turn.passage.words[word].term)
+        })
+    }
+}
+
+/// Whether a word only gives the purpose of a question: "to cancel it, what is your e-mail address?"
+fn is_in_preamble(passage: &Passage, word: usize) -> bool {
+    let clause = passage.clause_of(word);
+    let first = &passage.words[clause.start];
+    let states_purpose = first.gap > Gap::Pause && first.within.has(List::Toward) && !first.cues.has(List::Proposes);
+    states_purpose && clause.end < passage.sentence_of(word).words.end
+}
