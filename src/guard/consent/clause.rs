@@ -199,7 +199,7 @@ impl Reader<'_, '_> {
         });
         let instructs = wishes || commands || head.has(List::Go);
 
-        let small_talk = idle | telling | List::No | List::Please | List::Courtesy | List::Acknowledge;
+        let small_talk = idle | telling | List::No | List::Please | List::Courtesy | List::Acknowledge | List::All;
         let bare = words.clone().all(|at| all[at].within.has(small_talk) && !self.marks[at].value.any());
         let sentence = self.passage.sentence_of(words.start);
         let polite = head.has(List::Request) && instructs;

@@ -20,7 +20,7 @@ const LONGEST_ALIAS: usize = 120;
 pub enum Kind {
     /// The value itself, or a field that names it by itself: a product's name.
     Name,
-    /// One word of such a name but not the last: "jigsaw" may mean the puzzle, but is too loose to count against others.
+    /// A word of such a name, not the last: "jigsaw" may mean the puzzle, but is too loose to count against others.
     Part,
     /// A nested field, which only tells apart things that were named: a colour.
     Trait,

@@ -202,7 +202,8 @@ fn conclude(clauses: &[Clause], roles: &[Role]) -> (Stance, usize) {
     let best = roles.iter().enumerate().rev().filter_map(strength_at).max_by_key(|(strength, _)| *strength);
     if let Some(at) = roles.iter().rposition(|role| *role == Role::Refuses) {
         let relents = roles[at..].iter().any(|role| matches!(role, Role::Accepts(Strength::Explicit)));
-        let conditional = roles.contains(&Role::Limits(Limit::Condition)) && best.is_some();
+        let mut beside = clauses.iter().zip(roles).filter(|(clause, _)| clause.sentence == clauses[at].sentence);
+        let conditional = best.is_some() && beside.any(|(_, role)| *role == Role::Limits(Limit::Condition));
         let bare = clauses
             .iter()
             .zip(roles)
