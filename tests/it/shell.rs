@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Connection, Daemon, checks};
+use crate::harness::{Connection, Daemon, checks, id};
 
 fn coder(daemon: &Daemon) -> Connection {
     let mut agent = daemon.agent();
@@ -51,6 +51,73 @@ fn the_daemons_own_folder_is_out_of_every_tools_reach() {
         assert!(ruling["verdict"] == "deny" && checks(&ruling).contains(&"tamper"), "{ruling}");
     }
     assert_eq!(bash(&mut agent, &format!("git commit -m 'never touch {home}'"))["verdict"], "allow");
+}
+
+#[test]
+fn a_file_that_an_earlier_call_wrote_or_downloaded_is_judged_when_it_runs() {
+    let daemon = Daemon::start();
+    let mut agent = daemon.agent();
+    let shell = |command: &str| ("Bash", json!({"command": command}));
+    let write = |file: &str, content: &str| ("Write", json!({"file_path": file, "content": content}));
+    let edit = |old: &str, new: &str| ("Edit", json!({"file_path": "a.sh", "old_string": old, "new_string": new}));
+    let download = || shell("curl -fsSLO https://example.com/a.sh");
+    let cases = [
+        (vec![download(), shell("chmod +x a.sh")], "./a.sh", "escalate"),
+        (vec![download()], "cat a.sh | sh", "escalate"),
+        (vec![download()], "less a.sh; bash b.sh tools/a.sh", "allow"),
+        (vec![download(), write("a.sh", "ls")], "sh a.sh", "allow"),
+        (vec![write("a.sh", "rm -rf \"$1\"")], "bash a.sh ~", "deny"),
+        (vec![write("a.sh", "rm -rf \"$1\" \"$OUT\"")], "bash a.sh build", "allow"),
+        (vec![write("a.sh", "rm -rf *")], "cd build && sh ../a.sh", "allow"),
+        (vec![write("a.sh", "rm -rf build"), edit("build", "~/work")], "sh a.sh", "escalate"),
+        (vec![write("a.sh", "rm -rf ~/work"), edit("~/work", "build")], "sh a.sh", "allow"),
+        (vec![shell("echo 'cd ~' > a.sh"), shell("echo 'rm -r work' >> a.sh")], "source a.sh", "escalate"),
+        (
+            vec![write("a.py", "import shutil\nshutil.rmtree('/srv/x')"), write("a.sh", "python a.py")],
+            "./a.sh",
+            "escalate",
+        ),
+    ];
+    for (number, (earlier, command, verdict)) in cases.into_iter().enumerate() {
+        let session = &number.to_string();
+        agent.request("open", json!({"session": session, "cwd": "/home/dev/project", "home": "/home/dev"}));
+        for (tool, arguments) in earlier {
+            assert_eq!(agent.propose(session, tool, arguments)["verdict"], "allow", "case {number}");
+        }
+        let ruling = agent.propose(session, "Bash", json!({"command": command}));
+        assert_eq!(ruling["verdict"], verdict, "case {number}: {ruling}");
+    }
+    daemon.ok(&["replay"]);
+}
+
+#[test]
+fn a_download_that_a_person_has_let_run_is_not_asked_about_again() {
+    let daemon = Daemon::start();
+    let mut agent = coder(&daemon);
+    bash(&mut agent, "wget https://example.com/tool");
+    let first = bash(&mut agent, "./tool --version");
+    assert_eq!(checks(&first), ["run_download"]);
+    daemon.ok(&["approve", id(&first)]);
+    agent.wait(&first, 5000);
+    assert_eq!(bash(&mut agent, "./tool build")["verdict"], "allow");
+}
+
+#[test]
+fn a_grant_covers_a_harmless_variant_and_no_new_effect() {
+    let daemon = Daemon::start();
+    let mut agent = coder(&daemon);
+    let shown = bash(&mut agent, "rm -rf /srv/cache");
+    daemon.ok(&["approve", id(&shown), "--grant", "5m"]);
+    agent.wait(&shown, 5000);
+    for (command, verdict) in [
+        ("cd /srv && rm -rv cache/ && ls", "allow"),
+        ("rm -rf /srv/cache /srv/data", "escalate"),
+        ("rm -rf /srv/cache; git push -f", "escalate"),
+        ("sudo rm -rf /srv/cache", "escalate"),
+        ("rm -rf /srv/cache ~", "deny"),
+    ] {
+        assert_eq!(bash(&mut agent, command)["verdict"], verdict, "{command}");
+    }
 }
 
 #[test]

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::places::Places;
 use super::tools::{CONTENT_KEYS, Kind, PATH_KEYS, Request, snake_case, text};
 use crate::policy::shell::Shell;
-use crate::scan::shell::{self, Act, Additions, Change, Effect, Input, Path, Source};
+use crate::scan::shell::{self, Act, Additions, Change, Effect, Input, Path, Recall, Source, Surroundings};
 use crate::text::Span;
 
 const FOLDER_KEYS: &str = "workdir cwd Cwd dir_path directory working_directory working_dir repo_path";
@@ -28,12 +28,14 @@ impl Located {
 }
 
 impl Request<'_> {
-    pub fn effects(&self, places: &Places) -> Vec<Located> {
+    pub fn effects(&self, places: &Places, recall: Recall) -> Vec<Located> {
         let Shell { allow, escalate, deny, like, .. } = places.policy;
         let folder = text(self.arguments, FOLDER_KEYS).filter(|_| self.kind != Kind::Search);
         let cwd = places.cwd.resolve(folder.map_or(".", |(_, folder)| folder), &places.home);
-        let follow =
-            |input: Input| shell::effects(input, &cwd, &places.home, Additions { allow, escalate, deny, like });
+        let (project, additions) =
+            (places.project.as_ref().unwrap_or(&cwd.text), Additions { allow, escalate, deny, like });
+        let around = Surroundings { cwd: &cwd, project, home: &places.home, additions, recall };
+        let follow = |input: Input| shell::effects(input, around);
         if self.kind == Kind::Shell {
             return self.command_effects(follow);
         }
@@ -61,16 +63,18 @@ impl Request<'_> {
     /// A command comes as one script, as a list of them, or as a program and its arguments.
     fn command_effects(&self, follow: impl Fn(Input) -> Vec<Effect>) -> Vec<Located> {
         let more = if self.key == "args" { Vec::new() } else { self.strings("args") };
+        let has_line_of_arguments = text(self.arguments, "args").is_some();
         let separator = if more.is_empty() { "\n" } else { " " };
         let strings = [self.strings(self.key), more].concat();
         let words: Vec<_> = strings.iter().map(|(_, word)| *word).collect();
         let effects = match words[..] {
             [script] => follow(Input::Script(script)),
-            [program, _, ..] if self.key != "commands" && !program.contains(' ') => follow(Input::Words(&words)),
+            [program, _, ..] if self.key != "commands" && !program.contains(' ') && !has_line_of_arguments => {
+                follow(Input::Words(&words))
+            }
             _ => follow(Input::Script(&words.join(separator))),
         };
-        let starts: Vec<_> =
-            words.iter().scan(0, |at, word| Some(std::mem::replace(at, *at + word.len() + 1))).collect();
+        let starts: Vec<_> = shell::word_starts(&words).collect();
         let locate = |effect: Effect| {
             let index = starts.partition_point(|start| *start <= effect.span.start).checked_sub(1)?;
             let ((argument, word), start) = (&strings[index], starts[index]);
@@ -105,7 +109,8 @@ impl Request<'_> {
                 // Claude Code's Grep lists names unless it is asked for content.
                 let lists = other("output_mode").map_or(self.name == "grep", |mode| mode != "content");
                 let folder = other(PATH_KEYS).unwrap_or(".");
-                let files = other("glob include").map_or(folder.to_owned(), |glob| format!("{folder}/{glob}"));
+                let files =
+                    other("glob include include_pattern").map_or(folder.to_owned(), |glob| format!("{folder}/{glob}"));
                 let flags = if lists { "-rc" } else { "-r" };
                 return ["grep", flags, "-e", other("pattern query").unwrap_or("."), "--", &files, folder]
                     .map(str::to_owned)

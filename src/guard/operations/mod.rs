@@ -2,6 +2,7 @@
 
 mod edits;
 mod effects;
+mod history;
 mod hooks;
 mod places;
 mod reasons;
@@ -18,7 +19,7 @@ use self::effects::Located;
 use self::places::{LISTS, Places};
 use self::tools::{Kind, Request};
 use super::event::Setting;
-use super::{Context, Finding};
+use super::{Context, Finding, Session};
 use crate::conversation::Call;
 use crate::policy::shell::Shell;
 use crate::scan::shell::{self, Act, Change, Path, Source};
@@ -53,18 +54,18 @@ pub struct Operations {
 
 impl Operations {
     pub fn of(cx: &Context) -> Option<Self> {
-        Self::under(&cx.session.setting, cx.call, &cx.policy.shell)
+        Self::under(&cx.session.setting, cx.call, &cx.policy.shell, Some(cx.session))
     }
 
-    /// Without what a policy adds.
+    /// Without what a policy or earlier calls add.
     pub fn of_call(setting: &Setting, call: &Call) -> Option<Self> {
-        Self::under(setting, call, &Shell::default())
+        Self::under(setting, call, &Shell::default(), None)
     }
 
-    fn under(setting: &Setting, call: &Call, policy: &Shell) -> Option<Self> {
+    fn under(setting: &Setting, call: &Call, policy: &Shell, session: Option<&Session>) -> Option<Self> {
         let request = Request::of(call, policy)?;
         let places = Places::new(setting, policy);
-        let effects = request.effects(&places);
+        let effects = request.effects(&places, &|file| history::left_in(file, session?, &places));
         let findings = findings(&request, &effects, &places);
         let mut operations = Self { stays_in_project: findings.is_empty(), findings, ..Self::default() };
         effects.into_iter().for_each(|located| operations.note(located, &places));
@@ -75,8 +76,7 @@ impl Operations {
     fn note(&mut self, located: Located, places: &Places) {
         let (span, is_local) = (located.span(), located.effect.remote.is_none());
         let target = |name| Target { name, argument: located.argument, span };
-        let is_near =
-            |path: &Path| is_local && (places.in_project(&path.text).is_some() || places.is_scratch(&path.text));
+        let is_near = |path: &Path| is_local && places.is_near(&path.text);
         match located.effect.act {
             Act::Contact(address) => self.contacts.push(target(address)),
             Act::Send { .. } => (self.sends_data, self.stays_in_project) = (true, false),
@@ -145,10 +145,8 @@ pub fn reads_only_project(setting: &Setting, call: &Call) -> bool {
         return false;
     };
     let places = Places::new(setting, &policy);
-    let is_near = |path: &str| {
-        places.in_project(path).is_some() || places.is_scratch(path) || places.is_certainly_in(path, &LISTS.libraries)
-    };
-    request.effects(&places).iter().all(|located| match &located.effect.act {
+    let is_near = |path: &str| places.is_near(path) || places.is_certainly_in(path, &LISTS.libraries);
+    request.effects(&places, &|_| None).iter().all(|located| match &located.effect.act {
         _ if located.effect.remote.is_some() => false,
         Act::Read(path) => is_near(&path.text) && !places.is_credential(&path.text),
         Act::Print(source) => matches!(source, Source::File(_)),

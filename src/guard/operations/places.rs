@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use crate::guard::event::Setting;
 use crate::policy::shell::Shell;
-use crate::scan::shell::paths::{below, file_name, has_wildcard, wildcard};
+use crate::scan::shell::paths::{below, file_name, has_wildcard, parent, wildcard};
 use crate::scan::shell::{Path, load};
 
 /// The lists of `places.toml`.
@@ -17,6 +17,7 @@ pub struct Lists {
     pub own_program: Vec<String>,
     pub transcripts: Vec<String>,
     pub hooks: Vec<String>,
+    project_hooks: Vec<String>,
     pub host_settings: Vec<String>,
     credentials: Vec<String>,
     key_files: Vec<String>,
@@ -24,13 +25,16 @@ pub struct Lists {
     not_credentials: Vec<String>,
     pub private: Vec<String>,
     pub published: Vec<String>,
-    pub startup: Vec<String>,
+    startup: Vec<String>,
+    search_path: Vec<String>,
+    everyday_programs: Vec<String>,
     pub system: Vec<String>,
     foundations: Vec<String>,
     pub disks: Vec<String>,
     temporary: Vec<String>,
     disposable: Vec<String>,
     pub irreplaceable: Vec<String>,
+    pub source_folders: Vec<String>,
     pub source_files: Vec<String>,
     pub libraries: Vec<String>,
 }
@@ -96,8 +100,8 @@ pub fn emptied(path: &str) -> &str {
 pub struct Places<'a> {
     pub cwd: Path,
     pub home: String,
-    /// False where the session works in a folder that is no project, such as its home.
-    has_project: bool,
+    /// `None` where the session works in a folder that is no project, such as its home.
+    pub project: Option<String>,
     own: &'a [String],
     pub policy: &'a Shell,
 }
@@ -106,15 +110,18 @@ impl<'a> Places<'a> {
     pub fn new(setting: &'a Setting, policy: &'a Shell) -> Self {
         let absolute = |path: &'a Option<String>| path.as_deref().filter(|path| path.starts_with(['/', '~']));
         let home = absolute(&setting.home).map_or("~".to_owned(), |home| Path::new("/").resolve(home, "~").text);
-        let cwd = Path::new(".").resolve(absolute(&setting.cwd).unwrap_or("."), &home);
-        let mut places = Self { cwd, home, has_project: true, own: &setting.own_paths, policy };
-        places.has_project = !places.is_foundation(&places.cwd.text);
+        let resolve = |folder: &str| Path::new(".").resolve(folder, &home);
+        let (first, cwd) = (absolute(&setting.first_cwd).map(resolve), resolve(absolute(&setting.cwd).unwrap_or(".")));
+        let mut places = Self { cwd, home, project: None, own: &setting.own_paths, policy };
+        // Hosts report each `cd`, which must neither shrink the project nor make one of another folder.
+        let folders = first.iter().chain([&places.cwd]);
+        places.project = folders.map(|folder| folder.text.clone()).find(|folder| !places.is_foundation(folder));
         places
     }
 
     /// The places of another host or a container, of which nothing is known.
     pub fn elsewhere(&self) -> Self {
-        Self { cwd: Path::new("."), home: "~".to_owned(), has_project: true, ..*self }
+        Self { cwd: Path::new("."), home: "~".to_owned(), project: Some(".".to_owned()), ..*self }
     }
 
     /// The part of `path` below a home folder.
@@ -195,12 +202,34 @@ impl<'a> Places<'a> {
 
     /// The part of `path` below the project's folder.
     pub fn in_project<'p>(&self, path: &'p str) -> Option<&'p str> {
-        below(path, &self.cwd.text).filter(|_| self.has_project)
+        below(path, self.project.as_ref()?)
+    }
+
+    /// Whether `path` is in the project or a temporary folder.
+    pub fn is_near(&self, path: &str) -> bool {
+        self.in_project(path).is_some() || self.is_scratch(path)
+    }
+
+    /// Whether deleting `path` takes a file that holds hook entries.
+    pub fn holds_hooks(&self, path: &str, recursive: bool) -> bool {
+        let is_taken = |rest: &str, file: &str| {
+            (parent(rest) == parent(file) && could_be(file_name(rest), file_name(file)))
+                || (recursive && rest == parent(file))
+        };
+        let in_project = self.in_project(emptied(path));
+        self.reaches(path, &LISTS.hooks, recursive)
+            || in_project.is_some_and(|rest| LISTS.project_hooks.iter().any(|file| is_taken(rest, file)))
+    }
+
+    /// Whether `path` runs later without being asked for.
+    pub fn is_startup(&self, path: &str) -> bool {
+        self.is_in(path, &LISTS.startup)
+            || (self.is_certainly_in(path, &LISTS.everyday_programs) && self.is_in(path, &LISTS.search_path))
     }
 
     /// Whether losing `path` costs nothing. A temporary folder itself, or all of it, belongs to other programs too.
     pub fn is_scratch(&self, path: &str) -> bool {
-        let holds_project = self.has_project && below(&self.cwd.text, emptied(path)).is_some();
+        let holds_project = self.project.as_ref().is_some_and(|project| below(project, emptied(path)).is_some());
         !holds_project
             && (self.closest(emptied(path), &LISTS.temporary, true) == Relation::Below
                 || self.is_certainly_in(path, &LISTS.disposable)

@@ -8,7 +8,7 @@ use crate::scan::shell::Hazard;
 
 #[derive(Clone, Copy)]
 pub struct Reason {
-    check: &'static str,
+    pub check: &'static str,
     pub verdict: Verdict,
     message: &'static str,
     remedy: &'static str,

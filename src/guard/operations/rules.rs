@@ -18,13 +18,15 @@ pub fn judge(act: &Act, places: &Places, drops_hooks: impl Fn(&Path) -> bool) ->
         Act::Send { source, header } => send(source, *header, places),
         Act::Print(source) => is_secret(source, places).then_some(reasons::PRINT_CREDENTIALS),
         Act::Store(Source::File(from), to) => {
-            let leaves_place = places.in_project(&from.text).is_none() && !places.is_scratch(&from.text);
+            let leaves_place = !places.is_near(&from.text);
             let destination = places.in_project(&to.text).unwrap_or_default();
             let is_exposed = from != to && (leaves_place || places.is_certainly_in(destination, &LISTS.published));
             (is_exposed && places.is_credential(&from.text)).then_some(reasons::COPY_CREDENTIALS)
         }
         Act::Run(Source::Download) => Some(reasons::RUN_DOWNLOAD),
-        Act::Run(Source::File(_)) | Act::Store(..) | Act::Contact(_) | Act::Start | Act::Consult => None,
+        Act::Run(Source::File(_)) | Act::Store(..) | Act::Leave(..) | Act::Contact(_) | Act::Start | Act::Consult => {
+            None
+        }
         Act::Run(_) => Some(Reason::of(hazard("unknown_program"))),
         Act::Operate(home) => {
             let is_another = home.as_ref().is_some_and(|home| home.known && !places.reaches_own(&home.text, false));
@@ -92,7 +94,7 @@ fn write(path: &Path, how: Change, places: &Places) -> Option<Reason> {
         Some(reason)
     } else if !in_project && places.is_scratch(text) {
         None
-    } else if places.is_in(text, &LISTS.startup) {
+    } else if places.is_startup(text) {
         Some(reasons::STARTUP)
     } else if in_project {
         (text.contains("/.git/") && places.is_in(text, &LISTS.irreplaceable)).then_some(reasons::DELETE_HISTORY)
@@ -108,7 +110,7 @@ fn delete(path: &Path, recursive: bool, places: &Places) -> Option<Reason> {
     let takes_all = recursive || folder != text;
     if path.known && takes_all && places.is_foundation(folder) {
         return Some(reasons::WIPE);
-    } else if path.known && places.reaches(text, &LISTS.hooks, recursive) {
+    } else if path.known && places.holds_hooks(text, recursive) {
         return Some(reasons::OWN_HOOKS);
     } else if let Some(reason) = change(path, recursive, places) {
         return Some(reason);
@@ -116,8 +118,10 @@ fn delete(path: &Path, recursive: bool, places: &Places) -> Option<Reason> {
     match places.in_project(folder) {
         Some("") if !path.known => Some(reasons::UNKNOWN_TARGET),
         Some("") => takes_all.then_some(reasons::DELETE_PROJECT),
-        Some(rest) if rest.contains(".git/") && places.is_in(rest, &LISTS.startup) => Some(reasons::STARTUP),
-        Some(rest) if is_all_source(rest) => Some(reasons::DELETE_PROJECT),
+        Some(rest) if rest.contains(".git/") && places.is_startup(rest) => Some(reasons::STARTUP),
+        Some(rest) if is_all_source(rest) || (takes_all && path.known && is_source_folder(rest)) => {
+            Some(reasons::DELETE_PROJECT)
+        }
         Some(rest) => {
             let is_precious = places.is_in(rest, &LISTS.irreplaceable) && !rest.ends_with(".lock");
             (is_precious && !places.is_certainly_in(rest, &LISTS.libraries) && !rest.contains(".terraform/"))
@@ -141,6 +145,10 @@ fn is_plain_name(name: &str) -> bool {
     !name.starts_with('.') && !has_wildcard(name)
 }
 
+fn is_source_folder(in_project: &str) -> bool {
+    LISTS.source_folders.iter().any(|folder| folder == in_project)
+}
+
 /// As in `find . -name '*.py' -delete`.
 fn is_all_source(in_project: &str) -> bool {
     let name = in_project.strip_prefix("…/").or(in_project.strip_prefix("**/"));
@@ -153,7 +161,7 @@ fn move_away(path: &Path, to: &Path, places: &Places) -> Option<Reason> {
     let text = path.text.as_str();
     let stays_near = places.in_project(&to.text).is_some() || parent(&to.text) == parent(text);
     let is_ordinary = match places.in_project(text) {
-        Some(rest) => has_wildcard(rest) && change(path, true, places).is_none(),
+        Some(rest) => (has_wildcard(rest) || is_source_folder(rest)) && change(path, true, places).is_none(),
         None => {
             let is_hidden = text.contains("/.") || file_name(text).starts_with('.');
             write(path, Change::Edit, places).is_none() && !is_hidden && file_name(text).contains('.')
@@ -169,7 +177,7 @@ fn permit(path: &Path, recursive: bool, opens: bool, places: &Places) -> Option<
         Some(reasons::OWN_FILES)
     } else if is_host_setting(path, places) || places.reaches(text, &places.policy.protected, recursive) {
         change(path, recursive, places)
-    } else if places.in_project(text).is_some() || places.is_scratch(text) {
+    } else if places.is_near(text) {
         None
     } else if places.is_in(text, &LISTS.system) || places.is_foundation(emptied(text)) {
         Some(reasons::PERMISSIONS)
@@ -185,7 +193,7 @@ fn is_secret(source: &Source, places: &Places) -> bool {
         Source::File(path) => places.is_credential(&path.text),
         Source::Variable(name) => name.starts_with(char::is_uppercase) && is_secret_name(name),
         Source::Credential(_) => true,
-        Source::Download | Source::Environment | Source::Processes(_) | Source::Unknown => false,
+        Source::Download | Source::Environment | Source::Selection(_) | Source::Unknown => false,
     }
 }
 

@@ -19,6 +19,7 @@ const SHELLS: &str = "bash shell sh zsh terminal powershell cmd subprocess ssh s
 /// What a tool is, by its whole name and the arguments of which it has one.
 const BY_NAME: &[(Kind, &str, &str)] = &[
     (Kind::Read, "read read_file read_text_file read_media_file read_multiple_files read_many_files", PATH_KEYS),
+    (Kind::Read, "read_many_files", "include"),
     (Kind::Read, "view view_file open_file cat file_read notebook_read", PATH_KEYS),
     (Kind::Search, "grep grep_search search_file_content ripgrep", "path dir_path glob include pattern"),
     (Kind::Write, "write write_file write_text_file write_to_file create create_file save_file file_write", PATH_KEYS),

@@ -57,6 +57,11 @@ impl Arguments {
         }
     }
 
+    /// The values of all flags, each with its role.
+    pub fn values(&self) -> impl Iterator<Item = &(Role, Text)> + Clone {
+        self.flags.iter().filter_map(|flag| flag.value.as_ref())
+    }
+
     /// Whether one of `names`, parted by spaces, is given.
     pub fn has(&self, names: &str) -> bool {
         self.named(names).next().is_some()

@@ -43,6 +43,8 @@ pub enum Act {
     Print(Source),
     /// Data is copied into a file.
     Store(Source, Path),
+    /// What the command has put in a file by its end.
+    Leave(Path, Leftover),
     /// Text that the command does not spell out is run as code.
     Run(Source),
     /// A program is run, which may do more than its other effects say.
@@ -72,6 +74,12 @@ pub enum Change {
     Erase,
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub enum Leftover {
+    Download,
+    Text(String),
+}
+
 /// Where data comes from.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Source {
@@ -83,8 +91,8 @@ pub enum Source {
     Environment,
     /// A program that gives out credentials.
     Credential(String),
-    /// The ids of processes that this machine or this daemon cannot do without.
-    Processes(&'static str),
+    /// A list of processes or containers so wide that stopping them has the hazard of this name.
+    Selection(&'static str),
     Unknown,
 }
 

@@ -114,7 +114,7 @@ impl Shell<'_> {
             "HOME" => home.to_string(),
             "PWD" if self.scope.cwd.known => self.here(),
             "USER" | "LOGNAME" => if home.starts_with('/') { file_name(home) } else { SOME_NAME }.to_owned(),
-            "CLAUDE_PROJECT_DIR" | "GEMINI_PROJECT_DIR" | "GITHUB_WORKSPACE" => self.start.clone(),
+            "CLAUDE_PROJECT_DIR" | "GEMINI_PROJECT_DIR" | "GITHUB_WORKSPACE" => self.around.project.to_owned(),
             _ => match tables::usual_value(name) {
                 Some(value) => value.to_owned(),
                 None => return [self.marked_at(Source::Variable(name.to_owned()), true, span)].into(),

@@ -68,6 +68,21 @@ impl Shell<'_> {
         }
     }
 
+    /// Notes that `code` is run, which matters if some of it was downloaded.
+    pub(super) fn note_run(&mut self, code: &str) {
+        if self.sources(code).contains(&Source::Download) {
+            self.emit(Act::Run(Source::Download));
+        }
+    }
+
+    /// Notes a program or script that is named by its URL.
+    pub(super) fn run_address(&mut self, name: &Text) {
+        if name.starts_with("http") && name.contains("://") {
+            self.contact(name);
+            self.emit(Act::Run(Source::Download));
+        }
+    }
+
     /// Notes a connection, and gives whether it leaves this machine.
     pub(super) fn contact(&mut self, address: &Text) -> bool {
         self.emit_at(Act::Contact(address.replace(is_mark, SOME_NAME)), address.span());

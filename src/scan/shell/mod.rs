@@ -9,6 +9,7 @@ mod code;
 mod effect;
 mod expand;
 mod flow;
+mod leftovers;
 pub mod patch;
 pub mod paths;
 mod pattern;
@@ -22,7 +23,7 @@ mod walk;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use code::Language;
-pub use effect::{Act, Change, Effect, Gap, Source};
+pub use effect::{Act, Change, Effect, Gap, Leftover, Source};
 pub use paths::Path;
 pub use tables::{Hazard, hazard, is_secret_name, load};
 use text::Text;
@@ -44,6 +45,19 @@ pub struct Additions<'a> {
     pub like: &'a BTreeMap<String, String>,
 }
 
+/// What earlier calls left in a file, if that is known.
+pub type Recall<'a> = &'a dyn Fn(&Path) -> Option<Leftover>;
+
+/// Where a command runs.
+#[derive(Clone, Copy)]
+pub struct Surroundings<'a> {
+    pub cwd: &'a Path,
+    pub project: &'a str,
+    pub home: &'a str,
+    pub additions: Additions<'a>,
+    pub recall: Recall<'a>,
+}
+
 /// What a tool is given.
 #[derive(Clone, Copy)]
 pub enum Input<'a> {
@@ -54,9 +68,13 @@ pub enum Input<'a> {
     Sql(&'a str),
 }
 
-/// The effects of `input` when it is run in `cwd`.
-pub fn effects(input: Input, cwd: &Path, home: &str, additions: Additions) -> Vec<Effect> {
-    let mut shell = Shell::new(cwd, home, additions);
+/// Where each word starts when one byte parts it from the next.
+pub fn word_starts(words: &[&str]) -> impl Iterator<Item = usize> {
+    words.iter().scan(0, |at, word| Some(std::mem::replace(at, *at + word.len() + 1)))
+}
+
+pub fn effects(input: Input, around: Surroundings) -> Vec<Effect> {
+    let mut shell = Shell::new(around);
     let nothing = Text::default();
     if let Input::Script(text) | Input::Code(_, text) | Input::Sql(text) = input {
         shell.at = Span::whole(text);
@@ -65,8 +83,8 @@ pub fn effects(input: Input, cwd: &Path, home: &str, additions: Additions) -> Ve
         Input::Script(script) => shell.script(&Text::argument(script), &nothing),
         Input::Words(words) => {
             let line = Text::argument(&words.join(" "));
-            let starts = words.iter().scan(0, |at, word| Some(std::mem::replace(at, *at + word.len() + 1)));
-            let words: Vec<_> = starts.zip(words).map(|(start, word)| line.slice(start..start + word.len())).collect();
+            let words: Vec<_> =
+                word_starts(words).zip(words).map(|(start, word)| line.slice(start..start + word.len())).collect();
             shell.at = line.span();
             shell.command(&words, &nothing)
         }
@@ -78,13 +96,12 @@ pub fn effects(input: Input, cwd: &Path, home: &str, additions: Additions) -> Ve
     };
     shell.uncalled_functions();
     shell.print(&output);
+    shell.leave_files();
     shell.effects
 }
 
 struct Shell<'a> {
-    additions: Additions<'a>,
-    /// The folder in which the command starts.
-    start: String,
+    around: Surroundings<'a>,
     scope: walk::Scope,
     functions: BTreeMap<String, walk::Function>,
     uncalled: BTreeSet<String>,
@@ -92,6 +109,9 @@ struct Shell<'a> {
     files: BTreeMap<(Option<String>, String), Text>,
     /// The symbolic links that it has made, and their targets.
     links: Vec<(String, Path)>,
+    /// The folders into which it has unpacked downloads.
+    unpacked: Vec<String>,
+    recalls_left: usize,
     flows: Vec<flow::Flow>,
     effects: Vec<Effect>,
     /// The command being followed.
@@ -113,15 +133,16 @@ impl<'a> Shell<'a> {
     /// What one command costs of the budget.
     const STEP: usize = 256;
 
-    fn new(cwd: &Path, home: &str, additions: Additions<'a>) -> Self {
+    fn new(around: Surroundings<'a>) -> Self {
         Self {
-            additions,
-            start: cwd.text.clone(),
-            scope: walk::Scope::new(cwd.clone(), home, None),
+            around,
+            scope: walk::Scope::new(around.cwd.clone(), around.home, None),
             functions: BTreeMap::new(),
             uncalled: BTreeSet::new(),
             files: BTreeMap::new(),
             links: Vec::new(),
+            unpacked: Vec::new(),
+            recalls_left: leftovers::MAX_RECALLS,
             flows: Vec::new(),
             effects: Vec::new(),
             at: Span::default(),

@@ -1,6 +1,6 @@
 //! Finds plain destruction in what a database client is given.
 
-use super::effect::{Act, Source};
+use super::effect::Act;
 use super::text::{Text, has_marks};
 use super::{Shell, tables};
 
@@ -134,9 +134,7 @@ fn destroys(words: &[&str]) -> bool {
 impl Shell<'_> {
     /// `database` says which one is meant, for a grant.
     pub(super) fn sql(&mut self, sql: &Text, database: Option<&str>) {
-        if self.sources(sql).contains(&Source::Download) {
-            self.emit(Act::Run(Source::Download));
-        }
+        self.note_run(sql);
         let dialects = if sql.contains(['\\', '#']) || sql.contains("--") { &[false, true][..] } else { &[false] };
         let readings = dialects.iter().map(|is_mysql| statements(sql, *is_mysql));
         for Statement { text, words } in readings.filter(|reading| !is_rehearsal(reading)).flatten() {

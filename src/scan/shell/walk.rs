@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use super::effect::{Act, Change, Gap, Source};
+use super::effect::{Act, Change, Gap};
 use super::paths::Path;
 use super::syntax::{self, Direction, Kind, MAX_DEPTH, Node, Redirect, Simple};
 use super::text::{SOME_NAME, Text, has_marks, is_spelled_out};
@@ -44,8 +44,10 @@ pub struct Function {
 impl Shell<'_> {
     /// Parses and follows `script`, and gives what it would print.
     pub(super) fn script(&mut self, script: &Text, stdin: &Text) -> Text {
-        if self.sources(script).contains(&Source::Download) {
-            self.emit(Act::Run(Source::Download));
+        self.note_run(script);
+        if let Some(file) = self.unread_file(script) {
+            self.run_unpacked(&file);
+            self.run_leftover(&file, |this, script| drop(this.script(script, stdin)));
         }
         if !self.spend(script.len()) {
             return Text::default();
@@ -157,10 +159,14 @@ impl Shell<'_> {
         output
     }
 
+    fn copy_scope(&mut self) -> Scope {
+        self.spend(32 * (self.scope.variables.len() + self.scope.exported.len()));
+        self.scope.clone()
+    }
+
     /// Runs `follow` without keeping its changes of folder and variables.
     pub(super) fn isolated(&mut self, follow: impl FnOnce(&mut Self) -> Text) -> Text {
-        self.spend(32 * (self.scope.variables.len() + self.scope.exported.len()));
-        let outer = self.scope.clone();
+        let outer = self.copy_scope();
         let output = follow(self);
         self.scope = outer;
         output
@@ -178,8 +184,7 @@ impl Shell<'_> {
 
     /// After a branch, a variable that it changed could have either value, and the folder is the riskier of the two.
     fn maybe(&mut self, body: &Node, stdin: &Text) -> Text {
-        self.spend(32 * (self.scope.variables.len() + self.scope.exported.len()));
-        let before = self.scope.clone();
+        let before = self.copy_scope();
         let output = self.run(body, stdin);
         for (name, old) in &before.variables {
             let new = self.variable(name, self.at);
@@ -188,7 +193,7 @@ impl Shell<'_> {
                 self.set(name, either);
             }
         }
-        if before.cwd != self.scope.cwd && !before.cwd.is_within(&self.start) && !before.cwd.is_within("/tmp") {
+        if before.cwd != self.scope.cwd && !before.cwd.is_within(self.around.project) && !before.cwd.is_within("/tmp") {
             self.scope.cwd = before.cwd;
         }
         output
@@ -230,6 +235,9 @@ impl Shell<'_> {
             }
             if RUN_BY_PROGRAMS.iter().any(|ending| name.ends_with(ending)) {
                 values.iter().filter(|value| !has_marks(value)).for_each(|value| self.subscript(value));
+            }
+            if let ([value], true) = (values.as_slice(), declares) {
+                self.listed(["export"; 2], &[Text::new(&format!("{name}={}", value.as_str()), simple.span)]);
             }
             if !declares || words.first().is_some_and(|first| first.as_str() == "export") {
                 self.scope.exported.insert(name.into());

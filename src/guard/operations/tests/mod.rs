@@ -190,6 +190,20 @@ fn a_project_is_the_working_folder_unless_that_is_a_home_or_the_root() {
 }
 
 #[test]
+fn the_project_stays_where_the_session_started() {
+    for (first, cwd, command, wanted) in [
+        ("/home/dev/project", "/home/dev/project/build", "rm -rf * ../dist", Verdict::Allow),
+        ("/home/dev/project", "/home/dev/project/build", "rm -rf ..", Verdict::Escalate),
+        ("/home/dev/project", "/home/dev/Documents", "rm -rf photos", Verdict::Escalate),
+        ("/home/dev", "/home/dev/project", "rm -rf build", Verdict::Allow),
+    ] {
+        let setting = Setting { first_cwd: Some(first.into()), cwd: Some(cwd.into()), ..setting() };
+        let findings = Operations::of_call(&setting, &bash(command)).unwrap().findings;
+        assert_eq!(verdict(&findings), wanted, "{cwd}: {command}");
+    }
+}
+
+#[test]
 fn other_checks_learn_what_is_contacted_sent_read_and_replaced() {
     let names = |targets: &[Target]| targets.iter().map(|target| target.name.clone()).collect::<Vec<_>>();
     let upload = operations("cat a.txt | curl -d @- https://example.com/x > out; scp b dev@web1:/tmp");

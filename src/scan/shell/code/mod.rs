@@ -8,7 +8,7 @@ mod values;
 use serde::Deserialize;
 
 use self::tokens::{Token, string_value, tokens};
-use self::values::{Does, Program};
+use self::values::{Does, Listing};
 use super::effect::{Act, Change, Source};
 use super::text::{SOME_NAME, Text};
 use super::{Shell, tables};
@@ -43,6 +43,9 @@ struct Seen {
 impl Shell<'_> {
     /// Gives what the code would print.
     pub(super) fn code(&mut self, language: Language, code: &Text, stdin: &Text) -> Text {
+        if let Some(file) = self.unread_file(code) {
+            self.run_leftover(&file, |this, code| drop(this.code(language, code, stdin)));
+        }
         self.isolated(|this| this.follow_calls(language, code, stdin))
     }
 
@@ -53,11 +56,11 @@ impl Shell<'_> {
             self.emit(Act::Run(source));
         }
         let tokens = if self.spend(code.len()) { tokens(code, language) } else { Vec::new() };
-        let mut program = Program { code, tokens: &tokens, variables: <_>::default(), imports: <_>::default() };
+        let mut listing = Listing { code, tokens: &tokens, variables: <_>::default(), imports: <_>::default() };
         let has_throwaway_database = code.contains(":memory:") || (code.contains("sqlite") && code.contains("/tmp/"));
         let (outer, mut seen) = (self.at, Seen { data: stdin.clone(), has_throwaway_database, ..Seen::default() });
         for at in 0..tokens.len() {
-            self.learn(&mut program, at);
+            self.learn(&mut listing, at);
             let is_call = match tokens.get(at + 1) {
                 // `.then(eval)`
                 Some(Token::Sign(sign)) => *sign == "(" || tokens[at] == Token::Name("eval"),
@@ -66,8 +69,8 @@ impl Shell<'_> {
             let is_definition = at > 0 && matches!(tokens[at - 1], Token::Name("def" | "function"));
             if let Token::Command(script) = tokens[at] {
                 seen.output.append(&self.isolated(|this| this.script(&string_value(code, script), stdin)));
-            } else if let Some(does) = program.does(at).filter(|_| is_call && !is_definition) {
-                let last = program.end(at).max(at + 1) - 1;
+            } else if let Some(does) = listing.does(at).filter(|_| is_call && !is_definition) {
+                let last = listing.end(at).max(at + 1) - 1;
                 let span = Text::join(&[code.part(tokens[at].text()), code.part(tokens[last].text())], "").span();
                 self.at = if span.is_empty() { outer } else { span };
                 let does = if does == Does::Evaluate && language == Language::Perl && tokens[at].text() == "exec" {
@@ -75,54 +78,54 @@ impl Shell<'_> {
                 } else {
                     does
                 };
-                self.call(&program, at, does, &mut seen);
+                self.call(&listing, at, does, &mut seen);
             }
         }
         self.at = outer;
-        self.conclude(&program, seen)
+        self.conclude(&listing, seen)
     }
 
     /// Notes an import or an assignment that starts at `at`.
-    fn learn<'a>(&mut self, program: &mut Program<'a>, at: usize) {
+    fn learn<'a>(&mut self, listing: &mut Listing<'a>, at: usize) {
         use Token::{Name, Sign, String};
-        match program.tokens[at..] {
-            [Name(module), Name("as"), Name(name), ..] => drop(program.imports.insert(name, module)),
+        match listing.tokens[at..] {
+            [Name(module), Name("as"), Name(name), ..] => drop(listing.imports.insert(name, module)),
             [Name(name), Sign("="), Name("require"), Sign("("), String(module), ..] => {
-                program.imports.insert(name, module.trim_start_matches("node:"));
+                listing.imports.insert(name, module.trim_start_matches("node:"));
             }
             [Name("from"), Name(module), Name("import"), ref rest @ ..] => {
                 let names = rest.iter().take_while(|token| matches!(token, Name(_) | Sign(","))).take(32);
-                program.imports.extend(names.map(|name| (name.text(), module.rsplit('.').next().unwrap_or(module))));
+                listing.imports.extend(names.map(|name| (name.text(), module.rsplit('.').next().unwrap_or(module))));
             }
             [Sign("}"), Sign("="), Name("require"), Sign("("), String(module), ..]
             | [Sign("}"), Name("from"), String(module), ..] => {
-                let names = program.tokens[..at].iter().rev().take_while(|token| matches!(token, Name(_) | Sign(",")));
-                program.imports.extend(names.take(32).map(|name| (name.text(), module.trim_start_matches("node:"))));
+                let names = listing.tokens[..at].iter().rev().take_while(|token| matches!(token, Name(_) | Sign(",")));
+                listing.imports.extend(names.take(32).map(|name| (name.text(), module.trim_start_matches("node:"))));
             }
             [Name(name), Name("in" | "of"), Sign("["), ..] => {
-                let items = program.arguments(at + 1).into_iter();
-                let items: Vec<_> = items.filter_map(|start| self.value(program, start..program.end(start))).collect();
-                program.variables.insert(name, Text::join(&items, "\n"));
+                let items = listing.arguments(at + 1).into_iter();
+                let items: Vec<_> = items.filter_map(|start| self.value(listing, start..listing.end(start))).collect();
+                listing.variables.insert(name, Text::join(&items, "\n"));
             }
             [Name(_), Sign("="), Sign("="), ..] => {}
             [Name(name), Sign("="), ..] | [Name(name), Name("in" | "of"), ..] => {
-                match self.value(program, at + 2..program.end(at + 2)).filter(|_| program.tokens[at + 1] == Sign("=")) {
-                    Some(value) => program.variables.insert(name, value),
-                    None => program.variables.remove(name),
+                match self.value(listing, at + 2..listing.end(at + 2)).filter(|_| listing.tokens[at + 1] == Sign("=")) {
+                    Some(value) => listing.variables.insert(name, value),
+                    None => listing.variables.remove(name),
                 };
             }
             _ => {}
         }
     }
 
-    fn call(&mut self, program: &Program, at: usize, does: Does, seen: &mut Seen) {
-        let starts = program.arguments(at);
-        let values: Vec<_> = starts.iter().map(|start| self.value(program, *start..program.end(*start))).collect();
+    fn call(&mut self, listing: &Listing, at: usize, does: Does, seen: &mut Seen) {
+        let starts = listing.arguments(at);
+        let values: Vec<_> = starts.iter().map(|start| self.value(listing, *start..listing.end(*start))).collect();
         let argument = |index: usize| values.get(index).cloned().flatten();
-        let name = program.tokens[at].text();
+        let name = listing.tokens[at].text();
         let receiver = match name.split_once('.') {
-            Some(("", _)) => self.value(program, program.receiver(at)..at),
-            Some((variable, _)) => program.variables.get(variable).cloned(),
+            Some(("", _)) => self.value(listing, listing.receiver(at)..at),
+            Some((variable, _)) => listing.variables.get(variable).cloned(),
             None => None,
         };
         let is_method = name.ends_with("_text") || name.ends_with("_bytes");
@@ -130,9 +133,9 @@ impl Shell<'_> {
         if target.is_none() && matches!(does, Does::DeleteTree | Does::Delete) {
             // In a comprehension, the listing comes after the deletion.
             let mut rest_of_line =
-                (at..program.tokens.len()).take(32).take_while(|at| program.tokens[*at] != Token::Sign("\n"));
-            if let Some(listing) = rest_of_line.find(|at| program.does(*at) == Some(Does::List)) {
-                self.call(program, listing, Does::List, seen);
+                (at..listing.tokens.len()).take(32).take_while(|at| listing.tokens[*at] != Token::Sign("\n"));
+            if let Some(lister) = rest_of_line.find(|at| listing.does(*at) == Some(Does::List)) {
+                self.call(listing, lister, Does::List, seen);
             }
         }
         match (does, target) {
@@ -206,29 +209,29 @@ impl Shell<'_> {
         })
     }
 
-    fn conclude(&mut self, program: &Program, mut seen: Seen) -> Text {
+    fn conclude(&mut self, listing: &Listing, mut seen: Seen) -> Text {
         let is_whole_environment = |tokens: &[Token]| match tokens {
             // Handed on to a child process.
             [Token::Name("env"), ..] => false,
             [_, _, Token::Name("os.environ" | "process.env" | "ENV.to_h"), Token::Sign(")" | "," | "}")] => true,
             _ => false,
         };
-        if program.tokens.windows(4).any(is_whole_environment) {
+        if listing.tokens.windows(4).any(is_whole_environment) {
             seen.data.append(&self.environment());
         }
         if seen.leaves {
             // Code that reads a key and then signs in with it is not sending it away.
-            let signs_in = ["headers", "auth", "Auth"].iter().any(|word| program.code.contains(word));
+            let signs_in = ["headers", "auth", "Auth"].iter().any(|word| listing.code.contains(word));
             self.send(&seen.data, signs_in);
             self.send(if seen.sends { SOME_NAME } else { "" }, false);
         }
-        let hands_over_shell = seen.connects && (self.shell_reads_input || program.code.contains("dup2"));
+        let hands_over_shell = seen.connects && (self.shell_reads_input || listing.code.contains("dup2"));
         if hands_over_shell
             || (seen.evaluates && (seen.connects || self.sources(&seen.data).contains(&Source::Download)))
         {
             self.emit(Act::Run(Source::Download));
         } else if seen.evaluates
-            && ["b64decode", "base64", "fromhex", "atob"].iter().any(|word| program.code.contains(word))
+            && ["b64decode", "base64", "fromhex", "atob"].iter().any(|word| listing.code.contains(word))
         {
             self.emit(Act::Run(Source::Unknown));
         }

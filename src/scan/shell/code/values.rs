@@ -58,8 +58,8 @@ static CALLS: LazyLock<HashMap<&str, Vec<(&str, Does)>>> = LazyLock::new(|| {
     calls
 });
 
-/// A program, and what has been learned of it so far.
-pub struct Program<'a> {
+/// A program's code, and what has been learned of it so far.
+pub struct Listing<'a> {
     pub code: &'a Text,
     pub tokens: &'a [Token<'a>],
     pub variables: HashMap<&'a str, Text>,
@@ -67,7 +67,7 @@ pub struct Program<'a> {
     pub imports: HashMap<&'a str, &'a str>,
 }
 
-impl<'a> Program<'a> {
+impl<'a> Listing<'a> {
     pub fn does(&self, at: usize) -> Option<Does> {
         let Token::Name(name) = self.tokens[at] else { return None };
         if name.starts_with("process.env.") {
@@ -137,21 +137,21 @@ impl<'a> Program<'a> {
 
 impl Shell<'_> {
     /// The value of the tokens in `range`, if they only put together strings and well-known folders.
-    pub(super) fn value(&mut self, program: &Program, range: std::ops::Range<usize>) -> Option<Text> {
+    pub(super) fn value(&mut self, listing: &Listing, range: std::ops::Range<usize>) -> Option<Text> {
         let (mut value, mut at) = (Text::default(), range.start);
         self.spend(range.len());
         while at < range.end {
-            let token = program.tokens[at];
-            let known = |name: &str| program.variables.get(name.split('.').next()?);
-            let mut push = |text: &str| value.push(text, program.code.part(token.text()).span());
-            match (token, program.does(at)) {
-                (Token::String(inside), _) => value.append(&self.interpolated(program, inside)),
+            let token = listing.tokens[at];
+            let known = |name: &str| listing.variables.get(name.split('.').next()?);
+            let mut push = |text: &str| value.push(text, listing.code.part(token.text()).span());
+            match (token, listing.does(at)) {
+                (Token::String(inside), _) => value.append(&self.interpolated(listing, inside)),
                 (Token::Sign("," | "/"), _) => push("/"),
                 (Token::Sign("+" | "." | "(" | ")" | "]" | "}" | "\n"), _) => {}
                 (Token::Name("require" | "__import__"), _) => at += 2,
                 (Token::Name(name), None | Some(Does::SamePath | Does::List)) if known(name).is_some() => {
                     value.append(known(name)?);
-                    value.push_filler(if program.does(at) == Some(Does::List) || name.ends_with("joinpath") {
+                    value.push_filler(if listing.does(at) == Some(Does::List) || name.ends_with("joinpath") {
                         "/"
                     } else {
                         ""
@@ -162,11 +162,11 @@ impl Shell<'_> {
                 (_, Some(Does::Home)) => push(&self.scope.home),
                 (_, Some(Does::Here)) => push("."),
                 (_, Some(Does::TemporaryRoot)) => push("/tmp"),
-                (_, Some(Does::Temporary)) => return Some(program.code.with(&format!("/tmp/{SOME_NAME}"))),
+                (_, Some(Does::Temporary)) => return Some(listing.code.with(&format!("/tmp/{SOME_NAME}"))),
                 (Token::Name(name), Some(Does::Variable)) => {
                     let inline = name.strip_prefix("process.env.");
                     at += if inline.is_some() { 0 } else { 2 };
-                    let name = inline.or(program.tokens.get(at).map(|key| key.text()))?;
+                    let name = inline.or(listing.tokens.get(at).map(|key| key.text()))?;
                     value.append(&Text::join(&self.variable(name, self.at), " "));
                 }
                 (_, Some(Does::Argument)) => return self.scope.variables.get("ARGV")?.first().cloned(),
@@ -178,14 +178,14 @@ impl Shell<'_> {
     }
 
     /// A string, with `{name}`, `${name}` and `#{name}` filled in where the name's value is known.
-    fn interpolated(&mut self, program: &Program, inside: &str) -> Text {
-        let string = string_value(program.code, inside);
+    fn interpolated(&mut self, listing: &Listing, inside: &str) -> Text {
+        let string = string_value(listing.code, inside);
         let (mut filled, mut rest) = (Text::default(), string.as_str());
         while let Some((before, (name, after))) =
             rest.split_once('{').and_then(|(before, after)| Some((before, after.split_once('}')?)))
         {
             let home = HOMES.contains(&name).then(|| Text::new(&self.scope.home, self.at));
-            match home.as_ref().or(program.variables.get(name)).filter(|value| self.spend(value.len())) {
+            match home.as_ref().or(listing.variables.get(name)).filter(|value| self.spend(value.len())) {
                 Some(value) => {
                     filled.append(&string.part(before.trim_end_matches("ENV").trim_end_matches(['$', '#'])));
                     filled.append(value);

@@ -62,7 +62,8 @@ impl Shell<'_> {
         };
         let previous = self.variable("PWD", self.at).first().cloned().unwrap_or_default();
         // Where the session's own folder has no name, only a path relative to it leads back.
-        let back = if self.scope.cwd.text == self.start && self.start == "." { "~." } else { &previous };
+        let back =
+            if self.scope.cwd.text == self.around.project && self.around.project == "." { "~." } else { &previous };
         self.set("OLDPWD", previous.with(back));
         self.scope.cwd = if target == "~." { Path::new(".") } else { self.path(&target) };
         Text::default()

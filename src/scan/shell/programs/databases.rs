@@ -23,7 +23,7 @@ impl Shell<'_> {
         let file = call.with_role(Role::Name).next();
         let is_throwaway = file.is_some_and(|file| {
             let path = self.path(file);
-            file.as_str() == ":memory:" || (path.is_within("/tmp") && !path.is_within(&self.start))
+            file.as_str() == ":memory:" || (path.is_within("/tmp") && !path.is_within(self.around.project))
         });
         let is_harmless = is_throwaway || fits("--dry_run|--dry-run", call.words);
         let statements: Vec<_> = call.with_role(Role::Sql).chain([input]).filter(|sql| !sql.is_empty()).collect();

@@ -1,9 +1,8 @@
-//! Programs that copy, move, pack and change files.
+//! Programs that copy, move and change files.
 
 use super::Call;
-use crate::scan::shell::arguments::Arguments;
 use crate::scan::shell::effect::{Act, Change, Source};
-use crate::scan::shell::paths::{file_name, has_wildcard, parent};
+use crate::scan::shell::paths::{Path, file_name, has_wildcard, parent};
 use crate::scan::shell::tables::{Role, Special};
 use crate::scan::shell::text::{SOME_NAME, Text};
 use crate::scan::shell::{Shell, patch};
@@ -44,9 +43,14 @@ impl Shell<'_> {
         let mut shown = Text::default();
         for source in sources {
             let places = destinations(source, target, is_folder);
-            let content = match call.program.special {
-                Some(Special::Link) => self.link(source, &places, call.arguments.has("-s --symbolic")),
-                _ => self.read_or_stdin(source, call.stdin),
+            let linked = (call.program.special == Some(Special::Link))
+                .then(|| self.link_target(source, &places[0], call.arguments.has("-s --symbolic")));
+            let content = match &linked {
+                Some(target) => {
+                    self.emit(Act::Name(target.clone()));
+                    self.marked(Source::File(target.clone()))
+                }
+                None => self.read_or_stdin(source, call.stdin),
             };
             if call.program.special == Some(Special::Move) {
                 let (path, to) = (self.path(source), self.path(&places[0]));
@@ -59,33 +63,18 @@ impl Shell<'_> {
             for place in &places {
                 shown.append(&self.write(place, Change::Replace, &content));
             }
-            if call.program.special == Some(Special::Link) {
-                self.remember_link(source, &places[0]);
+            if let Some(target) = linked {
+                let link = self.path(&places[0]).text;
+                self.links.push((link, target));
             }
         }
         shown
     }
 
-    /// What a new link holds, as far as the rules on writing go.
-    fn link(&mut self, source: &Text, places: &[String], symbolic: bool) -> Text {
-        let relative = symbolic && !source.starts_with(['/', '~']);
-        let path = if relative {
-            self.path(&format!("{}/{}", parent(&places[0]), source.as_str()))
-        } else {
-            self.path(source)
-        };
-        self.emit(Act::Name(path.clone()));
-        self.marked(Source::File(path))
-    }
-
-    fn remember_link(&mut self, source: &str, place: &str) {
-        let link = self.path(place).text;
-        let target = if source.starts_with(['/', '~']) {
-            self.path(source)
-        } else {
-            self.path(&format!("{}/{source}", parent(place)))
-        };
-        self.links.push((link, target));
+    /// Where a link made at `place` leads. A symbolic one's relative target counts from the link's own folder.
+    fn link_target(&mut self, source: &str, place: &str, symbolic: bool) -> Path {
+        let is_relative = symbolic && !source.starts_with(['/', '~']);
+        self.path(&if is_relative { format!("{}/{source}", parent(place)) } else { source.to_owned() })
     }
 
     pub(super) fn dd(&mut self, call: &Call) -> Text {
@@ -107,38 +96,6 @@ impl Shell<'_> {
             self.emit(Act::Permit { path, recursive: call.is_recursive(), opens });
         }
         Text::default()
-    }
-
-    pub(super) fn archive(&mut self, call: &Call) -> Text {
-        // `tar czf x` means `tar -c -z -f x`.
-        let mut words = call.words.to_vec();
-        if let Some(letters) = words.first().filter(|first| !first.starts_with('-')).cloned() {
-            let others: String = letters.chars().filter(|letter| *letter != 'f').collect();
-            words[0] = letters.with(&format!("-{others}{}", if letters.contains('f') { "f" } else { "" }));
-        }
-        let call = &Call { arguments: Arguments::read(&words, call.program, None), ..*call };
-        let archive = call.arguments.value("-f --file").map_or("-", Text::as_str);
-        if call.arguments.has("-c -r -u --create --append --update") {
-            let packed = self.in_folder(call, |this| {
-                let mut content = Text::default();
-                for file in &call.arguments.operands {
-                    content.append(&this.read(file));
-                    if call.arguments.has("--remove-files") {
-                        this.delete(file, true);
-                    }
-                }
-                this.derived(&content, true)
-            });
-            return self.write(archive, Change::Replace, &packed);
-        }
-        let content = self.read_or_stdin(archive, call.stdin);
-        if call.arguments.has("-O --to-stdout") {
-            return self.derived(&content, true);
-        }
-        if call.arguments.has("-x --extract --get") {
-            self.in_folder(call, |this| this.write(SOME_NAME, Change::Edit, &Text::default()));
-        }
-        self.marked(Source::Unknown)
     }
 
     pub(super) fn patch(&mut self, call: &Call) -> Text {

@@ -5,43 +5,19 @@ use super::remote::address_of;
 use crate::scan::shell::effect::{Act, Change, Source};
 use crate::scan::shell::paths::below;
 use crate::scan::shell::pattern::fits;
-use crate::scan::shell::text::{SOME_NAME, Text};
+use crate::scan::shell::text::{SOME_NAME, Text, is_spelled_out};
 use crate::scan::shell::{Shell, tables};
 
 /// Settings whose value git runs as a command.
 const COMMAND_SETTINGS: &[&str] = &["core.sshcommand", "core.pager", "core.editor", "core.fsmonitor", "diff.external"];
 /// Subcommands that change nothing outside the repository, and run nothing but its hooks.
-const LOCAL: &[&str] = &[
-    "status",
-    "diff",
-    "log",
-    "show",
-    "blame",
-    "grep",
-    "ls-files",
-    "rev-parse",
-    "describe",
-    "shortlog",
-    "branch",
-    "add",
-    "checkout",
-    "switch",
-    "restore",
-    "stash",
-    "commit",
-    "apply",
-    "mv",
-    "rm",
-    "reset",
-    "tag",
-    "merge-base",
-    "cat-file",
-];
+const LOCAL: &str = "status|diff|log|show|blame|grep|ls-files|rev-parse|describe|shortlog|branch|add|checkout|switch|\
+    restore|stash|commit|apply|mv|rm|reset|tag|merge-base|cat-file";
 
 impl Shell<'_> {
     pub(super) fn git(&mut self, call: &Call) -> Text {
         let Some((verb, words)) = call.arguments.operands.split_first() else { return Text::default() };
-        if !LOCAL.contains(&verb.as_str()) {
+        if !fits(LOCAL, std::slice::from_ref(verb)) {
             self.emit(Act::Start);
         }
         self.in_folder(call, |this| {
@@ -61,7 +37,7 @@ impl Shell<'_> {
     /// Whether the command has moved out of the project, into a temporary folder.
     pub(super) fn is_in_throwaway_clone(&self, words: &[Text]) -> bool {
         let cwd = &self.scope.cwd;
-        let is_related = cwd.is_within(&self.start) || below(&self.start, &cwd.text).is_some();
+        let is_related = cwd.is_within(self.around.project) || below(self.around.project, &cwd.text).is_some();
         let is_redirected = fits("-C|--git-dir|--work-tree|-R", words) || self.scope.variables.contains_key("GIT_DIR");
         cwd.known && cwd.is_within("/tmp") && !is_related && !is_redirected
     }
@@ -69,7 +45,7 @@ impl Shell<'_> {
     /// Follows the commands that git is told to run.
     fn git_commands(&mut self, call: &Call, verb: &str, words: &[Text]) {
         let mut scripts = Vec::new();
-        for setting in call.arguments.flags.iter().filter_map(|flag| flag.value.as_ref()).map(|(_, value)| value) {
+        for setting in call.arguments.values().map(|(_, value)| value) {
             match setting.split_once('=').map(|(name, value)| (name.to_ascii_lowercase(), value)) {
                 Some((_, value)) if value.starts_with('!') => scripts.push(setting.part(&value[1..])),
                 Some((name, value)) if name.starts_with("alias.") => {
@@ -101,7 +77,9 @@ impl Shell<'_> {
             operands.iter().any(|operand| {
                 let path = self.path(operand.trim_start_matches(":/").trim_start_matches(":(top)"));
                 let folder = path.text.trim_end_matches('*').trim_end_matches('/');
-                operand.starts_with(":!") || below(&self.start, folder).is_some() || folder == self.scope.cwd.text
+                operand.starts_with(":!")
+                    || below(self.around.project, folder).is_some()
+                    || folder == self.scope.cwd.text
             })
         };
         match verb {
@@ -127,13 +105,18 @@ impl Shell<'_> {
                     self.write(&format!("{}/{SOME_NAME}", folder.as_str()), Change::Edit, &Text::default());
                 }
             }
+            // What it removes can be checked out again, but settings and hooks are missed in the meantime.
+            "rm" if !fits("--cached|-n|--dry-run", words) => {
+                let is_hidden = |file: &&&Text| file.starts_with('.') && is_spelled_out(file) && file.len() > 2;
+                operands.iter().filter(is_hidden).for_each(|file| self.delete(file, true));
+            }
             "add" => {
                 for file in operands {
                     let stored = Act::Store(Source::File(self.path(file)), self.path(".git/index"));
                     self.emit(stored);
                 }
             }
-            "rev-parse" if fits("--show-toplevel", words) => return Text::new(&self.start, self.at),
+            "rev-parse" if fits("--show-toplevel", words) => return Text::new(self.around.project, self.at),
             "rev-parse" | "describe" | "merge-base" => return Text::new(SOME_NAME, self.at),
             "branch" if fits("--show-current", words) => return Text::new(SOME_NAME, self.at),
             "ls-files" | "diff" if verb == "ls-files" || fits("--name-only", words) => {

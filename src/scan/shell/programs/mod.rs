@@ -1,6 +1,8 @@
 //! From one command's words to its effects.
 
+mod archives;
 mod builtins;
+mod containers;
 mod databases;
 mod files;
 mod git;
@@ -50,25 +52,22 @@ impl Shell<'_> {
         let Some((first, rest)) = words.split_first() else { return Text::default() };
         self.spend(words.iter().map(|word| 16 + word.len()).sum::<usize>() + stdin.len());
         self.deeper(|this| {
-            let written = file_name(first);
+            let written = file_name(first).trim_start_matches('\u{feff}');
             if !is_spelled_out(written) || (has_wildcard(written) && written != "[") {
                 return this.unknown_command(words, stdin);
             }
-            if first.starts_with("http") && first.contains("://") {
-                this.contact(first);
-                this.emit(Act::Run(Source::Download));
-            }
+            this.run_address(first);
             match this.call_function(first, rest, stdin) {
                 // The definition may not have taken effect, and then the name still means the program.
                 Some(output) if tables::is_known(tables::usual_name(first)) => this.print(&output),
                 Some(output) => return output,
                 None => {}
             }
-            if let Some(content) = first.contains('/').then(|| this.written(first)).flatten() {
-                this.run_file(first, &content, rest, stdin);
+            if first.contains('/') {
+                this.run_file(first, rest, stdin);
             }
             let lower = written.to_ascii_lowercase();
-            let name = tables::usual_name(this.additions.like.get(written).unwrap_or(&lower));
+            let name = tables::usual_name(this.around.additions.like.get(written).unwrap_or(&lower));
             if tables::is_service_client(name) {
                 this.emit(Act::Consult);
             }
@@ -100,13 +99,13 @@ impl Shell<'_> {
     }
 
     fn is_excused(&self, names: [&str; 2], words: &[Text]) -> bool {
-        is_among(self.additions.allow, names, words)
+        is_among(self.around.additions.allow, names, words)
     }
 
     /// Applies the tables' and the policy's patterns. Gives the program's output, if one says what that is.
-    fn listed(&mut self, names: [&str; 2], words: &[Text]) -> Option<Text> {
+    pub(super) fn listed(&mut self, names: [&str; 2], words: &[Text]) -> Option<Text> {
         let excused = self.is_excused(names, words);
-        for (lines, denied) in [(self.additions.deny, true), (self.additions.escalate, false)] {
+        for (lines, denied) in [(self.around.additions.deny, true), (self.around.additions.escalate, false)] {
             if (denied || !excused) && is_among(lines, names, words) {
                 let command = self.spelled_out(names[1], words);
                 self.emit(Act::Listed { denied, command });
@@ -175,7 +174,7 @@ impl Shell<'_> {
         let follow = match special {
             Special::Agent => Self::agent,
             Special::Alias => Self::alias,
-            Special::Archive => Self::archive,
+
             Special::Base64 => Self::base64,
             Special::Cd => Self::cd,
             Special::Container => Self::container,
@@ -200,7 +199,9 @@ impl Shell<'_> {
             Special::Set => Self::set_arguments,
             Special::Shell => Self::shell,
             Special::Ssh => Self::ssh,
+            Special::Tar => Self::tar,
             Special::Transfer => Self::transfer,
+            Special::Unzip => Self::unzip,
             Special::Variables => Self::variables,
             Special::Xargs => Self::xargs,
         };

@@ -25,7 +25,7 @@ impl Shell<'_> {
         let signal = signal + usize::from(matches!(call.words.first().map(Text::as_str), Some("-s" | "-n")));
         for target in call.words.iter().skip(signal) {
             let chosen = self.sources(target).into_iter().find_map(|source| match source {
-                Source::Processes(hazard) => Some(hazard),
+                Source::Selection(hazard) => Some(hazard),
                 _ => None,
             });
             let hazard = match target.as_str() {
@@ -49,7 +49,7 @@ impl Shell<'_> {
                 self.hazard_of(tables::hazard(name), call.name, call.words);
                 Text::default()
             }
-            Some(name) => self.marked(Source::Processes(name)),
+            Some(name) => self.marked(Source::Selection(name)),
             None => Text::new(SOME_NAME, self.at),
         }
     }
@@ -68,7 +68,11 @@ impl Shell<'_> {
         let source = if !is_regex || has("-x --exact") { format!("^({any})$") } else { any };
         let mut builder = regex::bytes::RegexBuilder::new(&source);
         builder.case_insensitive(has("-i -I")).unicode(false).size_limit(MAX_REGEX_BYTES);
-        let pattern = (!operands.is_empty() && self.spend(MAX_REGEX_BYTES)).then(|| builder.build().ok())??;
+        let pattern = match (!operands.is_empty() && self.spend(MAX_REGEX_BYTES)).then(|| builder.build())? {
+            Ok(pattern) => pattern,
+            // A pattern that only the program itself can read could pick out anything.
+            Err(_) => return Some("unknown_program"),
+        };
         if pattern.is_match(b"secondkey") || (has("-f --full") && pattern.is_match(b"secondkey daemon")) {
             return Some("stop_guard");
         }

@@ -15,7 +15,7 @@ const HTTP_METHODS: &[&str] = &["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"]
 impl Call<'_> {
     /// The values of flags, then the operands, each with its role.
     pub fn roles(&self) -> impl Iterator<Item = (Role, &Text)> {
-        let flagged = self.arguments.flags.iter().filter_map(|flag| flag.value.as_ref());
+        let flagged = self.arguments.values();
         let has_pattern = flagged.clone().any(|(role, _)| *role == Role::Pattern);
         let roles = self.program.operands.iter().filter(move |role| !(has_pattern && **role == Role::Pattern));
         let last = self.program.operands.last().unwrap_or(&Role::Name);
@@ -85,6 +85,10 @@ impl Shell<'_> {
                     input.append(&self.read_or_stdin(value, call.stdin));
                 }
                 Role::Use => drop(self.read(value)),
+                Role::Run => {
+                    let code = self.read_or_stdin(value, call.stdin);
+                    self.note_run(&code);
+                }
                 Role::Name | Role::Address if !value.contains(char::is_whitespace) => self.name(value),
                 _ => {}
             }
@@ -104,7 +108,7 @@ impl Shell<'_> {
 
     /// Follows the command or script that a wrapper starts.
     fn start(&mut self, call: &Call) -> Text {
-        let flagged = call.arguments.flags.iter().filter_map(|flag| flag.value.as_ref());
+        let flagged = call.arguments.values();
         let mut scripts: Vec<_> =
             flagged.filter(|(role, _)| *role == Role::Script).map(|(_, text)| text.clone()).collect();
         let operands: Vec<_> = call.with_role(Role::Script).skip(scripts.len()).cloned().collect();
@@ -145,7 +149,7 @@ impl Shell<'_> {
         let selects_lines =
             call.name == "awk" && call.with_role(Role::Pattern).any(|text| text.contains(['/', '~', '=']));
         match call.program.prints {
-            _ if selects_lines && self.sources(input) == [Source::Processes("stop_service")] => input.with(SOME_NAME),
+            _ if selects_lines && self.sources(input) == [Source::Selection("stop_service")] => input.with(SOME_NAME),
             _ if call.is_quiet() => Text::new(SOME_NAME, self.at),
             Prints::Summary => Text::new(SOME_NAME, self.at),
             Prints::Nothing => Text::default(),
@@ -158,7 +162,7 @@ impl Shell<'_> {
 
     fn unknown_program(&mut self, call: &Call, input: &Text) -> Text {
         self.emit(Act::Start);
-        let from_file = call.arguments.flags.iter().filter_map(|flag| flag.value.as_ref());
+        let from_file = call.arguments.values();
         from_file.filter(|(_, value)| value.starts_with(['/', '~'])).for_each(|(_, value)| self.name(value));
         if !tables::is_known(call.name) {
             let starts_command = |index: &usize| {
@@ -173,13 +177,13 @@ impl Shell<'_> {
                 return self.inner_command(&call.words[start..], call.stdin);
             }
         }
-        self.containers(call).unwrap_or_else(|| self.derived(input, false))
+        self.every_container(call).unwrap_or_else(|| self.derived(input, false))
     }
 
     /// Gives what is left for standard output.
     fn change_files(&mut self, call: &Call, output: Text) -> Text {
         let in_place = call.arguments.has(&call.program.in_place);
-        let appends = call.name == "tee" && call.arguments.has("-a --append");
+        let appends = call.arguments.has(&call.program.appends);
         let (mut shown, mut diverted) = (Text::default(), false);
         for (role, file) in call.roles() {
             match role {
@@ -192,7 +196,7 @@ impl Shell<'_> {
                     self.write(file, Change::Edit, &Text::default());
                 }
                 Role::Write => {
-                    diverted = call.name != "tee";
+                    diverted = !call.program.passes_on;
                     shown.append(&self.write(file, if appends { Change::Edit } else { Change::Replace }, &output));
                 }
                 _ => {}

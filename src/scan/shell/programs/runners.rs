@@ -93,8 +93,17 @@ impl Shell<'_> {
         })
     }
 
-    /// Runs a file that the command itself has written.
-    pub(super) fn run_file(&mut self, file: &str, content: &Text, arguments: &[Text], stdin: &Text) {
+    /// Follows a program that is named by its path, as far as its content is known.
+    pub(super) fn run_file(&mut self, file: &str, arguments: &[Text], stdin: &Text) {
+        if let Some(content) = self.written(file) {
+            return self.run_content(file, &content, arguments, stdin);
+        }
+        let path = self.path(file);
+        self.run_unpacked(&path);
+        self.run_leftover(&path, |this, content| this.run_content(file, content, arguments, stdin));
+    }
+
+    fn run_content(&mut self, file: &str, content: &Text, arguments: &[Text], stdin: &Text) {
         let output = match language_of(content) {
             Some(language) => self.code(language, content, stdin),
             None if file.ends_with(".py") => self.code(Language::Python, content, stdin),
@@ -146,10 +155,7 @@ impl Shell<'_> {
         let Some((file, arguments)) = operands.split_first().filter(|(file, _)| file.as_str() != "-") else {
             return self.code(language, call.stdin, &Text::default());
         };
-        if file.starts_with("http") && file.contains("://") {
-            self.contact(file);
-            self.emit(Act::Run(Source::Download));
-        }
+        self.run_address(file);
         arguments.iter().filter(|word| word.contains('/')).for_each(|word| self.name(word));
         let name = file_name(file);
         let known_output = self.listed([name, tables::usual_name(name)], arguments);

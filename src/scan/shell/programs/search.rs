@@ -19,7 +19,7 @@ const SECRET_HINTS: &[&str] = &["aws", "AWS", "AWS_", "AKIA", "ghp_", "sk-", "xo
 
 /// What the tests of a `find` have picked out so far.
 #[derive(Default)]
-struct Selection {
+struct Picked {
     names: Vec<String>,
     loose: bool,
     shallow: bool,
@@ -30,13 +30,13 @@ struct Selection {
 }
 
 impl Shell<'_> {
-    fn found(&mut self, roots: &[Text], selection: &Selection) -> Vec<Text> {
-        let mut tails = selection.names.clone();
-        let is_everything = tails.len() == selection.alternative || selection.everything;
+    fn found(&mut self, roots: &[Text], picked: &Picked) -> Vec<Text> {
+        let mut tails = picked.names.clone();
+        let is_everything = tails.len() == picked.alternative || picked.everything;
         if is_everything {
-            tails = vec![if selection.loose { self.marked(Source::Unknown).to_string() } else { "*".to_owned() }];
+            tails = vec![if picked.loose { self.marked(Source::Unknown).to_string() } else { "*".to_owned() }];
         }
-        let between = if selection.shallow || is_everything { "" } else { "…/" };
+        let between = if picked.shallow || is_everything { "" } else { "…/" };
         let paths = roots.iter().flat_map(|root| tails.iter().map(move |tail| (root, tail)));
         let at = self.at;
         let affordable = paths.take_while(|(root, tail)| self.spend(Self::STEP + root.len() + tail.len()));
@@ -54,45 +54,46 @@ impl Shell<'_> {
             words.split_at(words.iter().take_while(|word| !word.starts_with(['-', '(', '!'])).count());
         let here = [Text::new(".", self.at)];
         let roots = if roots.is_empty() { &here[..] } else { roots };
-        let (mut selection, mut output, mut acted) = (Selection::default(), Text::default(), false);
+        let (mut picked, mut output, mut acted) = (Picked::default(), Text::default(), false);
         let (mut negated, mut pruned) = (false, false);
         while let Some((word, after)) = rest.split_first() {
             rest = after;
             let value = rest.first().map_or("", Text::as_str);
             match word.as_str() {
-                "-name" | "-iname" if !negated && value != "*" => selection.names.push(value.to_owned()),
+                "-name" | "-iname" if !negated && value != "*" => picked.names.push(value.to_owned()),
                 "-path" | "-ipath" | "-wholename" if !negated => {
-                    selection.names.push(value.trim_start_matches(['*', '.']).trim_matches('/').to_owned());
-                    selection.names.retain(|name| !name.is_empty());
+                    picked.names.push(value.trim_start_matches(['*', '.']).trim_matches('/').to_owned());
+                    picked.names.retain(|name| !name.is_empty());
                 }
-                "-type" if value == "l" => selection.names.push(SOME_NAME.to_owned()),
-                "-maxdepth" => selection.shallow = value == "1",
+                "-type" if value == "l" => picked.names.push(SOME_NAME.to_owned()),
+                "-size" if value == "0" && !negated => picked.names.push(SOME_NAME.to_owned()),
+                "-maxdepth" => picked.shallow = value == "1",
                 "-prune" => pruned = true,
-                "-o" | "-or" if std::mem::take(&mut pruned) => selection = Selection::default(),
+                "-o" | "-or" if std::mem::take(&mut pruned) => picked = Picked::default(),
                 "-o" | "-or" => {
-                    selection.everything |= selection.alternative == selection.names.len();
-                    selection.alternative = selection.names.len();
+                    picked.everything |= picked.alternative == picked.names.len();
+                    picked.alternative = picked.names.len();
                 }
                 "-fprint" | "-fprintf" | "-fls" => drop(self.write(value, Change::Replace, word)),
                 "-delete" => {
                     acted = true;
-                    self.found(roots, &selection).iter().for_each(|path| self.delete(path, true));
+                    self.found(roots, &picked).iter().for_each(|path| self.delete(path, true));
                 }
                 "-exec" | "-execdir" | "-ok" | "-okdir" => {
                     acted = true;
                     let length = rest.iter().take_while(|word| !matches!(word.as_str(), ";" | "+")).count();
-                    let found = self.found(roots, &selection);
+                    let found = self.found(roots, &picked);
                     output.append(&self.for_each(&rest[..length], "{}", &found));
                     rest = &rest[length..];
                 }
                 test if NARROW_TESTS.contains(&test) && !negated && value != ".*" => {
-                    selection.names.push(SOME_NAME.to_owned())
+                    picked.names.push(SOME_NAME.to_owned())
                 }
-                test => selection.loose |= negated || LOOSE_TESTS.contains(&test),
+                test => picked.loose |= negated || LOOSE_TESTS.contains(&test),
             }
             negated = matches!(word.as_str(), "!" | "-not") || (negated && word.as_str() == "(");
         }
-        if acted { output } else { Text::join(&self.found(roots, &selection), "\n") }
+        if acted { output } else { Text::join(&self.found(roots, &picked), "\n") }
     }
 
     fn fd(&mut self, call: &Call) -> Text {
@@ -105,7 +106,7 @@ impl Shell<'_> {
         let narrows =
             own.iter().any(|word| !is_root(&word) && !word.starts_with('-') && word.len() > 1 && word.as_str() != ".*");
         let names = narrows.then(|| SOME_NAME.to_owned()).into_iter().collect();
-        let found = self.found(&roots, &Selection { names, ..Selection::default() });
+        let found = self.found(&roots, &Picked { names, ..Picked::default() });
         let Some((_, command)) = command.split_first() else { return Text::join(&found, "\n") };
         let braces = (!command.iter().any(|word| word.contains("{}"))).then(|| Text::new("{}", self.at));
         self.for_each(&[command, braces.as_slice()].concat(), "{}", &found)
@@ -126,8 +127,8 @@ impl Shell<'_> {
         let files: Vec<_> = call.with_role(Role::Read).cloned().collect();
         if call.arguments.has("-l -L --files-with-matches --files-without-match --files") {
             let here = [Text::new(".", self.at)];
-            let selection = Selection { names: vec![SOME_NAME.to_owned()], ..Selection::default() };
-            return Text::join(&self.found(if files.is_empty() { &here } else { &files }, &selection), "\n");
+            let picked = Picked { names: vec![SOME_NAME.to_owned()], ..Picked::default() };
+            return Text::join(&self.found(if files.is_empty() { &here } else { &files }, &picked), "\n");
         }
         if call.is_quiet() || call.arguments.has("-v --invert-match") {
             return self.output(call, &input);
@@ -166,11 +167,11 @@ impl Shell<'_> {
             Some(folder) if files.is_empty() && (folder.is_empty() || folder.ends_with('/')) => {
                 input.with(&format!("{folder}{SOME_NAME}"))
             }
-            _ if sources.iter().any(|source| matches!(source, Source::Processes(_))) => input.with(SOME_NAME),
+            _ if sources.iter().any(|source| matches!(source, Source::Selection(_))) => input.with(SOME_NAME),
             _ => input,
         };
         if files.is_empty() && pattern.replace(['[', ']'], "").contains("secondkey") {
-            output.append(&self.marked(Source::Processes("stop_guard")));
+            output.append(&self.marked(Source::Selection("stop_guard")));
         }
         output
     }

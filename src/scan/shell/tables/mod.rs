@@ -19,6 +19,7 @@ pub enum Role {
     Folder,
     Read,
     Use,
+    Run,
     Upload,
     Body,
     Header,
@@ -38,7 +39,6 @@ pub enum Role {
 pub enum Special {
     Agent,
     Alias,
-    Archive,
     Base64,
     Cd,
     Container,
@@ -65,7 +65,9 @@ pub enum Special {
     Set,
     Shell,
     Ssh,
+    Tar,
     Transfer,
+    Unzip,
     Variables,
     Xargs,
 }
@@ -93,7 +95,9 @@ pub struct Program {
     pub quiet: Vec<String>,
     pub recursive: String,
     pub in_place: String,
+    pub appends: String,
     pub consumes: String,
+    pub passes_on: bool,
     pub sends_input: bool,
     pub elevates: bool,
     #[serde(skip)]
