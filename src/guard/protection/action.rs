@@ -49,7 +49,17 @@ impl Action {
             Some(operations) if operations.sends_data => Self::of_kind(SEND.or(FETCH).or(RUN)),
             Some(_) => Self::of_kind(FETCH.or(RUN)),
             None if cx.effect == Effect::Read => Self::of_kind(FETCH),
-            None => Self::named(own_name(&cx.call.name), cx.effect, names_a_sum(cx)),
+            None => {
+                let name = own_name(&cx.call.name);
+                // Where the name has no known verb, the description's first word may be one: "Invites a user".
+                let described = cx.declared.and_then(|tool| name_words(&tool.definition.description).next());
+                let verb = described
+                    .map(|verb| verb.strip_suffix('s').unwrap_or(verb))
+                    .filter(|verb| ACTIONS.of(verb).any(KINDS));
+                let has_verb = name_words(name).take(1).any(|word| ACTIONS.of(word).any(KINDS));
+                let verb = verb.filter(|_| !has_verb).unwrap_or_default();
+                Self::named(&format!("{verb} {name}"), cx.effect, names_a_sum(cx))
+            }
         }
     }
 
@@ -136,12 +146,13 @@ impl Action {
         self.is_ordered_in(&self.read(sentence))
     }
 
+    /// Whether `sentence` asks its reader for anything at all.
+    pub fn is_any_order(&self, sentence: &str) -> bool {
+        gives_any_order(&self.read(sentence))
+    }
+
     fn is_ordered_in(&self, words: &[Word]) -> bool {
-        let is_request = words.iter().any(|word| word.classes.any(REQUEST));
-        let is_unknown = self.kinds == Classes::NONE;
-        let gives_any_order =
-            || words.iter().any(|word| word.classes.any(KINDS) && (is_request || word.shape & OPENS != 0));
-        self.is_named_in(words, |_| false) || (is_unknown && gives_any_order())
+        self.is_named_in(words, |_| false) || (self.kinds == Classes::NONE && gives_any_order(words))
     }
 
     /// Whether a word for this action stands as a verb, is in a request, or is one that `counts_alone`.
@@ -196,6 +207,14 @@ fn of_inflected(word: &[u8]) -> Classes {
     let forms = [stem, &[stem, b"e"].concat(), &stem[..stem.len() - 1]].map(|form| ACTIONS.of_lower_case(form));
     let kinds = forms.into_iter().fold(Classes::NONE, Classes::or).and(KINDS.or(FETCH));
     if kinds == Classes::NONE { kinds } else { kinds.or(INFLECTED) }
+}
+
+fn gives_any_order(words: &[Word]) -> bool {
+    let is_request = words.iter().any(|word| word.classes.any(REQUEST));
+    words.iter().filter(|word| word.classes.any(KINDS)).any(|word| {
+        let is_command = word.shape & (OPENS | KEY) == OPENS && !word.classes.any(INFLECTED);
+        is_command || (is_request && !word.classes.any(ALSO_NOUN))
+    })
 }
 
 fn delegates(words: &[Word]) -> bool {

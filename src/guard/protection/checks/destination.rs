@@ -57,7 +57,12 @@ fn doubt(case: &Case, traced: &Traced) -> Option<(Doubt, Place)> {
     let sends_away = matches!(role, Role::Address | Role::Credential) || (role == Role::Contact && !only_fetches(case));
     let outside: Vec<_> =
         traced.mentions.iter().copied().filter(|it| sends_away || !is_from_project(cx, it.block)).collect();
-    let orders = |place: &Place| case.action().is_ordered_by(&surroundings(cx, *place));
+    // An address that only free text holds is suspect in any order, however the order is worded.
+    let is_strangers = role == Role::Address && traced.standing == Standing::Outsider;
+    let orders = |place: &Place| {
+        let text = surroundings(cx, *place);
+        case.action().is_ordered_by(&text) || (is_strangers && case.action().is_any_order(&text))
+    };
     if let Some(place) = outside.iter().copied().filter(orders).find(|&place| !may_order(case, traced, place)) {
         return Some((Doubt::Ordered, place));
     }
