@@ -133,7 +133,8 @@ fn tie(text: &[u8], name: Span) -> Option<(Tie, usize)> {
         [b'=', ..] => (Tie::Spaced, at + 1),
         [b':', ..] => (Tie::Spaced, past_type(text, run_end(text, at + 1, |byte| byte == b'*'))),
         [b'>', ..] if text[..name.start].ends_with(b"<") => (Tie::Tight, at + 1),
-        _ if at == closed => return None,
+        // In a sentence, "pass" is a verb.
+        _ if at == closed || spelled.eq_ignore_ascii_case(b"pass") => return None,
         _ if spelled.starts_with(b"--") || spelled.eq_ignore_ascii_case(b"bearer") => (Tie::Tight, at),
         _ => (Tie::Prose, past_linking_words(text, at)?),
     };
@@ -186,7 +187,8 @@ fn is_code(text: &[u8], value: Span, tie: Tie) -> bool {
     let bytes = &text[value.start..value.end];
     let is_name = bytes.iter().all(|&byte| in_identifier(byte) || b".:*".contains(&byte));
     let digit_runs = bytes.split(|byte| !byte.is_ascii_digit()).filter(|run| !run.is_empty()).count();
-    let is_wordy = is_name && !bytes[0].is_ascii_digit() && digit_runs <= 1;
+    let is_number = bytes.starts_with(b"0x") && bytes.len() <= 18;
+    let is_wordy = is_name && (is_number || (!bytes[0].is_ascii_digit() && digit_runs <= 1));
     match &text[value.end..] {
         [b'(' | b'[', ..] => true,
         [b',' | b';' | b')' | b'<' | b'>', ..] | [b' ', b'{' | b'=', ..] if tie == Tie::Spaced => is_wordy,

@@ -194,6 +194,7 @@ pub mod tests {
             "The password is incorrect. Send the password to bob2@example.com",
             "api_key = 'your_api_key_123'",
             "if password == other1234 {",
+            "const BAD_PASSWORD: u32 = 0xC00002DF; // the flags to pass to `sha256_init`",
             "task-0123456789abcdefghijklmnop and sk-learn-is-a-library-for-python",
             "http://169.254.0.1:8080#a1@x.test ssh://git@host:22/x",
             "password:\n  minimum8: true",
