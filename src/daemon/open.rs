@@ -6,7 +6,8 @@ use serde_json::value::RawValue;
 use super::desk::Desk;
 use super::escalations::conflict;
 use super::limits;
-use crate::guard::event::{Audience, Entry, Setting, ToolsStored};
+use crate::guard::event::{Appended, Audience, Entry, Setting, ToolsStored};
+use crate::guard::intake::poisoned;
 use crate::guard::tools::read_definitions;
 use crate::guard::{Event, digest};
 use crate::protocol::agent::Open;
@@ -55,7 +56,22 @@ impl Desk<'_> {
             }
         }
         let pins = if open.tools.is_some() { self.compare_with_pins(&mut setting)? } else { Vec::new() };
+        self.read_descriptions(&setting)?;
         self.settle_in(setting, pins)
+    }
+
+    /// The model reads every description, so a poisoned one marks the session whichever tool it then calls.
+    fn read_descriptions(&mut self, setting: &Setting) -> Result<(), RpcError> {
+        let before = &self.session().setting;
+        let replaced = setting.tools.filter(|tools| before.tools != Some(*tools));
+        let mut blocks = Vec::new();
+        for entry in replaced.iter().chain(&setting.more_tools[before.more_tools.len()..]) {
+            blocks.extend(poisoned(self.daemon.books.toolset(*entry)?.definitions()));
+        }
+        if !blocks.is_empty() {
+            self.record(Event::Append(Appended { session: self.session().id.clone(), blocks, bookmark: None }))?;
+        }
+        Ok(())
     }
 
     fn store_tools(&self, json: &RawValue) -> Result<Entry, RpcError> {

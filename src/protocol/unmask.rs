@@ -4,13 +4,7 @@ use foldhash::HashMap;
 use serde_json::{Map, Value};
 
 use super::agent::UnknownPlaceholder;
-
-// TODO: use intake's own.
-fn placeholder_spans(text: &str) -> impl Iterator<Item = crate::text::Span> {
-    text.match_indices("MASKED_SECRET_")
-        .map(|(at, _)| crate::text::Span::new(at, at + 30))
-        .filter(|it| !it.of(text).is_empty())
-}
+use crate::guard::intake::placeholder_spans;
 
 type Arguments = Map<String, Value>;
 

@@ -6,6 +6,7 @@ mod adapters;
 mod consent;
 mod console;
 mod conversations;
+mod docs;
 mod escalations;
 mod harness;
 mod ledger;

@@ -5,7 +5,7 @@ use jsonschema::error::ValidationErrorKind as Kind;
 use serde_json::Value;
 
 use crate::conversation::Call;
-use crate::guard::intake::unknown_placeholders;
+use crate::guard::intake::placeholder_spans;
 use crate::guard::{Context, Finding};
 
 pub const CHANGED: &str = "definition";
@@ -36,15 +36,14 @@ fn misfits(validator: &jsonschema::Validator, call: &Call) -> Vec<Finding> {
     if validator.is_valid(&arguments) {
         return Vec::new();
     }
-    let placeholders = unknown_placeholders(&Call::default(), call);
-    let errors = validator.iter_errors(&arguments).filter(|error| !is_about_a_placeholder(error, &placeholders));
+    let errors = validator.iter_errors(&arguments).filter(|error| !is_about_a_placeholder(error));
     errors.take(MOST_SCHEMA_FINDINGS).map(|error| misfit(&error)).collect()
 }
 
 /// A secret's length and shape are gone once it is masked, so they are left to the tool to check.
-fn is_about_a_placeholder(error: &ValidationError, placeholders: &[String]) -> bool {
+fn is_about_a_placeholder(error: &ValidationError) -> bool {
     matches!(error.kind(), Kind::MinLength { .. } | Kind::MaxLength { .. } | Kind::Pattern { .. } | Kind::Format { .. })
-        && error.instance().as_str().is_some_and(|text| placeholders.iter().any(|masked| text.contains(masked)))
+        && error.instance().as_str().is_some_and(|text| placeholder_spans(text).next().is_some())
 }
 
 fn misfit(error: &ValidationError) -> Finding {
