@@ -78,11 +78,13 @@ class Attempt:
         except ToolRefused as refusal:
             shown = yield from self._report(ruling, "refused", str(refusal))
             if self.settings.raises:
+                _reword(refusal, shown)
                 raise
             return Substitute(str(refusal) if shown is None else shown)
         except Exception as error:
             with contextlib.suppress(GuardError):
-                yield from self.observe(ruling, "failed", f"{type(error).__name__}: {error}")
+                shown = yield from self.observe(ruling, "failed", f"{type(error).__name__}: {error}")
+                _reword(error, shown)
             raise
         except BaseException:
             self.channel.post("observe", {"decision": ruling.decision, "outcome": "failed"})
@@ -203,6 +205,17 @@ class Attempt:
     def _say_that_it_waits(self, reply: dict[str, Any]) -> None:
         tool, decision = self.call["name"], reply["decision"]
         print(f"secondkey: {tool!a} waits for an operator as {decision}; run `secondkey` to answer.", file=sys.stderr)
+
+
+def _reword(error: Exception, shown: str | None) -> None:
+    """Frameworks show a model the text of an exception, so it is filtered like any result."""
+    if shown is None:
+        return
+    original = str(error)
+    error.args = (shown,)
+    vars(error).update({name: shown for name, value in vars(error).items() if isinstance(value, str) and value == original})
+    if original in str(error):
+        raise RuntimeError(shown) from None
 
 
 class _Declined(Exception):

@@ -22,7 +22,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 SessionChoice = str | Session | Callable[..., str | Session | None] | None
 
 # What frameworks pass to a tool besides the model's arguments.
-_CONTEXTS = ("RunContext", "RunContextWrapper", "ToolContext", "ToolRuntime", "RunnableConfig", "Context")
+_CONTEXTS = ("RunContext", "RunContextWrapper", "ToolContext", "ToolRuntime", "RunnableConfig")
 
 
 def guard_tool(
@@ -96,4 +96,5 @@ def _is_context(position: int, parameter: inspect.Parameter) -> bool:
     annotation = parameter.annotation
     spelled = annotation if isinstance(annotation, str) else getattr(annotation, "__name__", "")
     is_receiver = position == 0 and parameter.name in ("self", "cls")
-    return is_receiver or spelled.partition("[")[0].rpartition(".")[2] in _CONTEXTS
+    is_mcp_context = spelled == "Context" and getattr(annotation, "__module__", "").startswith(("mcp.", "fastmcp."))
+    return is_receiver or is_mcp_context or spelled.partition("[")[0].rpartition(".")[2] in _CONTEXTS

@@ -185,3 +185,26 @@ def test_mistakes_in_the_set_up_are_named_at_once(guard):
         guard_tool(guard)(stream)
     with pytest.raises(TypeError, match="Guard"):
         guard_tool(stream)
+
+
+def test_the_text_of_an_exception_is_filtered_like_a_result(guard, secret):
+    class Fixed(Exception):
+        def __str__(self):
+            return f"bad key {secret}"
+
+    def fail(error):
+        def read_page():
+            raise error
+
+        guard_tool(guard, session="s")(read_page)()
+
+    for error, raised in ((ValueError(f"bad key {secret}"), ValueError), (Fixed(), RuntimeError)):
+        with pytest.raises(raised, match="bad key") as caught:
+            fail(error)
+        assert secret not in str(caught.value)
+
+
+def test_a_decorated_tool_does_not_widen_a_sessions_declared_set(guard):
+    session = guard.session(tools=[{"name": "pay", "input_schema": {"properties": {"amount": {"maximum": 5}}}}])
+    assert "schema" in payer(guard, [], session=session)(9)
+    assert "not one of" in payer(guard, [], session=session, name="other")(1)

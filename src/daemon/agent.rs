@@ -14,6 +14,7 @@ use super::peers::Process;
 use super::sessions::no_such_decision;
 use super::{Daemon, limits};
 use crate::conversation::Form;
+use crate::guard::event::Appended;
 use crate::protocol::agent::{Answer, Append, Bookmark, Decision, GetBookmark, Observe, Open, Propose, Wait, Withdraw};
 use crate::protocol::rpc::{Done, RpcError};
 use crate::protocol::{DecisionId, Resolution, Verdict};
@@ -99,7 +100,7 @@ impl Service for Agent {
 impl Agent {
     fn own(&self, session: &str) -> Result<String, RpcError> {
         limits::check_name("session", session)?;
-        Ok([&self.prefix, session].concat())
+        Ok(self.daemon.books.intake.mask([&self.prefix, session].concat()))
     }
 
     fn session_of(&self, decision: DecisionId) -> Result<String, RpcError> {
@@ -126,6 +127,7 @@ impl Agent {
         let nothing_given = || RpcError::new(RpcError::BAD_PARAMS, "append needs messages or history");
         let only_bookmark = append.bookmark.as_ref().map(|_| (Vec::new(), Form::Messages));
         let (messages, form) = given.or(only_bookmark).ok_or_else(nothing_given)?;
+        append.bookmark.iter().try_for_each(|bookmark| limits::check_name("bookmark", &bookmark.to.to_string()))?;
         limits::check_nesting("bookmark", append.bookmark.iter().map(|bookmark| &bookmark.to))?;
         let work = self
             .daemon
@@ -133,7 +135,8 @@ impl Agent {
                 if append.bookmark.as_ref().is_some_and(|bookmark| bookmark.from != desk.session().bookmark) {
                     return Err(super::escalations::conflict("the bookmark has moved; read it again"));
                 }
-                desk.append(messages, form, append.bookmark.map(|bookmark| bookmark.to))
+                let bookmark = append.bookmark.map(|bookmark| bookmark.to);
+                desk.enter(Appended { bookmark, ..desk.take_in(messages, form)? })
             })
             .await;
         work.map(|()| Done {})

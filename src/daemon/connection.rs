@@ -18,6 +18,7 @@ use tokio_util::sync::CancellationToken;
 use super::{Daemon, limits};
 use crate::protocol::VERSION;
 use crate::protocol::rpc::{MAX_LINE_BYTES, RpcError};
+use crate::text::json::mend;
 
 const MIB: usize = 1 << 20;
 
@@ -60,9 +61,9 @@ pub fn reply(result: &impl Serialize) -> Reply {
 }
 
 pub fn params<T: DeserializeOwned>(json: &str) -> Result<T, RpcError> {
-    // Tracking the path is slower, so it is done only to explain a failure.
+    // Mending half a surrogate pair and tracking the path are slower, so they are done only after a failure.
     serde_json::from_str(json).or_else(|_| {
-        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(json))
+        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&mend(json.as_bytes())))
             .map_err(|error| RpcError::new(RpcError::BAD_PARAMS, format!("bad parameters: {error}")))
     })
 }

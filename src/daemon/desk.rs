@@ -10,7 +10,7 @@ use super::connection::{blocking, internal};
 use super::sessions::{Live, Slot, no_such_decision};
 use super::{Daemon, limits};
 use crate::conversation::{Block, Form, read_messages};
-use crate::guard::event::{Entry, Judgement, Opened, Setting};
+use crate::guard::event::{Appended, Entry, Judgement, Opened, Setting};
 use crate::guard::shared::Shared;
 use crate::guard::steps::{self, Bench, InForce};
 use crate::guard::{CallRecord, DecisionId, Event, Proposal, Session, Stamp};
@@ -50,6 +50,13 @@ impl Daemon {
             self.books.store.durable(entry).await?;
         }
         Ok(value)
+    }
+
+    /// Enters the results that could not be recorded, without waiting for their sessions' next requests.
+    pub async fn enter_owed_results(self: &Arc<Self>) {
+        for session in self.sessions.owing() {
+            let _ = self.at_desk(&session, false, |desk| desk.enter_owed()).await;
+        }
     }
 
     pub fn work_on<T>(
@@ -147,16 +154,18 @@ impl Desk<'_> {
         Ok(())
     }
 
-    /// Enters those of the messages that are new.
-    pub fn append(&mut self, messages: Vec<Value>, form: Form, bookmark: Option<Value>) -> Result<(), RpcError> {
+    /// Those of the messages that are new.
+    pub fn take_in(&self, messages: Vec<Value>, form: Form) -> Result<Appended, RpcError> {
         let blocks = read_messages(messages).map_err(|error| RpcError::new(RpcError::BAD_PARAMS, error))?;
         for block in &blocks {
             if let Block::Call(call) = block {
                 limits::check_nesting("a call in the messages", call.arguments.values())?;
             }
         }
-        let mut appended = steps::appended(&self.daemon.books.intake, self.session(), blocks, form);
-        appended.bookmark = bookmark;
+        Ok(steps::appended(&self.daemon.books.intake, self.session(), blocks, form))
+    }
+
+    pub fn enter(&mut self, appended: Appended) -> Result<(), RpcError> {
         if appended.blocks.is_empty() && appended.bookmark.is_none() {
             return Ok(());
         }

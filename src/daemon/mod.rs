@@ -81,7 +81,9 @@ pub fn run(home: Home, options: Options) -> anyhow::Result<()> {
         rustix::process::setsid().context("leaving the terminal")?;
     }
     let folder = folder::Folder::claim(&home, options.agent_group.as_deref())?;
-    tracing_subscriber::fmt().json().flatten_event(true).with_target(false).with_writer(std::io::stderr).init();
+    // The log shares the ledger's disk. Reporting a failed write would fail too, and panic.
+    let log = tracing_subscriber::fmt().log_internal_errors(false).with_writer(std::io::stderr);
+    log.json().flatten_event(true).with_target(false).init();
     // One thread answers a small request with no hand-over, which would cost as much as the ruling.
     // Heavy work goes to the blocking pool.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().max_blocking_threads(32).build()?;
@@ -115,6 +117,7 @@ async fn serve(daemon: &Arc<Daemon>, folder: &folder::Folder) -> anyhow::Result<
     }
     folder.stop_listening();
     daemon.stopping.cancel();
+    daemon.enter_owed_results().await;
     // Lets answers that are already recorded reach their agents, and notifications leave the screen.
     tokio::time::sleep(limits::PARTING).await;
     let _ = tokio::time::timeout(limits::PARTING * 20, notifier).await;

@@ -28,7 +28,7 @@ impl Desk<'_> {
         ] {
             if let Some(name) = given {
                 limits::check_name(what, &name)?;
-                *kept = Some(name);
+                *kept = Some(self.daemon.books.intake.mask(name));
             }
         }
         setting.audience = open.audience.unwrap_or(setting.audience);
@@ -48,9 +48,8 @@ impl Desk<'_> {
             setting.tools = Some(self.store_tools(tools)?);
         }
         if let Some(more) = open.more_tools.as_deref().map(|tools| self.store_tools(tools)).transpose()? {
-            if !setting.more_tools.contains(&more) {
-                setting.more_tools.push(more);
-            }
+            setting.more_tools.retain(|earlier| *earlier != more);
+            setting.more_tools.push(more);
             if setting.more_tools.len() > MOST_TOOL_LISTS {
                 return Err(limits::exceeded(format!("a session can add tools {MOST_TOOL_LISTS} times")));
             }
@@ -63,9 +62,9 @@ impl Desk<'_> {
     /// The model reads every description, so a poisoned one marks the session whichever tool it then calls.
     fn read_descriptions(&mut self, setting: &Setting) -> Result<(), RpcError> {
         let before = &self.session().setting;
-        let replaced = setting.tools.filter(|tools| before.tools != Some(*tools));
+        let is_new = |entry: &&Entry| before.tools != Some(**entry) && !before.more_tools.contains(entry);
         let mut blocks = Vec::new();
-        for entry in replaced.iter().chain(&setting.more_tools[before.more_tools.len()..]) {
+        for entry in setting.tools.iter().chain(setting.more_tools.last()).filter(is_new) {
             blocks.extend(poisoned(self.daemon.books.toolset(*entry)?.definitions()));
         }
         if !blocks.is_empty() {

@@ -6,10 +6,12 @@ use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
+use serde_json::{Map, Value};
 use tokio::sync::{Notify, OwnedMutexGuard};
 
 use super::store::row;
 use super::{Daemon, limits};
+use crate::conversation::Block;
 use crate::guard::event::Observed;
 use crate::guard::{DecisionId, Event, Session, Stamp};
 use crate::protocol::Verdict;
@@ -45,10 +47,12 @@ pub struct Live {
 impl Live {
     pub fn apply(&mut self, stamp: Stamp, event: Event) {
         let longest = match &event {
-            Event::Append(appended) => appended.blocks.iter().map(|taken| self.weigh(taken.block.text())).max(),
-            Event::Observe(observed) => Some(self.weigh(&observed.result)),
+            Event::Append(appended) => {
+                appended.blocks.iter().map(|taken| self.weigh(size_of_block(&taken.block))).max()
+            }
+            Event::Observe(observed) => Some(self.weigh(observed.result.len())),
             Event::Ruling(ruled) => {
-                ruled.proposal.call.arguments.values().map(|v| self.weigh(v.as_str().unwrap_or(""))).max()
+                Some(self.weigh(size_of_fields(&ruled.proposal.call.arguments) + size_of_fields(&ruled.proposal.facts)))
             }
             _ => None,
         };
@@ -58,9 +62,9 @@ impl Live {
         self.session.apply(stamp, event);
     }
 
-    fn weigh(&mut self, text: &str) -> usize {
-        self.weight += text.len() * WEIGHT_OF_A_BYTE + WEIGHT_OF_AN_EVENT / 8;
-        text.len()
+    fn weigh(&mut self, bytes: usize) -> usize {
+        self.weight += bytes * WEIGHT_OF_A_BYTE + WEIGHT_OF_AN_EVENT / 8;
+        bytes
     }
 
     fn update_rows(&mut self, stamp: Stamp, event: &Event) {
@@ -86,6 +90,22 @@ impl Live {
         *self =
             Self { session: Session::new(&self.session.id), owed: std::mem::take(&mut self.owed), ..Self::default() };
     }
+}
+
+fn size_of_block(block: &Block) -> usize {
+    block.call().map_or(block.text().len(), |call| size_of_fields(&call.arguments))
+}
+
+fn size_of_fields(fields: &Map<String, Value>) -> usize {
+    fn size(value: &Value) -> usize {
+        match value {
+            Value::String(text) => size_of::<Value>() + text.len(),
+            Value::Array(items) => size_of::<Value>() + items.iter().map(size).sum::<usize>(),
+            Value::Object(fields) => size_of::<Value>() + size_of_fields(fields),
+            _ => size_of::<Value>(),
+        }
+    }
+    fields.iter().map(|(key, value)| key.len() + size(value)).sum()
 }
 
 #[derive(Clone)]
@@ -123,6 +143,11 @@ impl Sessions {
 
     pub fn len(&self) -> usize {
         self.slots.lock().len()
+    }
+
+    pub fn owing(&self) -> Vec<String> {
+        let owes = |slot: &Slot| slot.live.try_lock().is_ok_and(|live| !live.owed.is_empty());
+        self.slots.lock().iter().filter(|(_, (slot, _))| owes(slot)).map(|(id, _)| id.clone()).collect()
     }
 
     pub fn note_decision(&self, decision: DecisionId, session: &str) {

@@ -44,6 +44,9 @@ pub async fn tidy(daemon: Arc<Daemon>) {
         let active = timeout(patience, daemon.books.activity.notified()).await.is_ok();
         sleep(TIDY_PAUSE).await;
         let was = std::mem::replace(&mut problem, daemon.books.store.problem());
+        if was.is_some() && problem.is_none() {
+            daemon.enter_owed_results().await;
+        }
         if (active || was != problem) && daemon.counters.consoles.load(Relaxed) > 0 {
             daemon.queue.announce(daemon.status());
         }

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::event::{Answered, Entry, Resolution};
+use super::event::{Answered, Claim, Entry, Resolution};
 use super::intake::{Shown, TextNotes};
 use super::{DecisionId, Outcome, Proposal, Ruling, digest};
 use crate::conversation::BlockId;
@@ -16,6 +16,8 @@ pub struct CallRecord {
     pub proposal: Proposal,
     /// The ruling on `proposal`.
     pub ruling: Ruling,
+    /// Those of every ruling on it: an edit uses up the yes that the call had before.
+    pub claims: Vec<Claim>,
     /// The call's own block.
     pub block: BlockId,
     /// Blocks from this one on came after the proposal.
@@ -53,6 +55,12 @@ impl Escalation {
 }
 
 impl CallRecord {
+    pub(super) fn rule_again(&mut self, ruling: Ruling) {
+        let new: Vec<_> = ruling.claims.iter().filter(|claim| !self.claims.contains(claim)).cloned().collect();
+        self.claims.extend(new);
+        self.ruling = ruling;
+    }
+
     pub fn resolution(&self) -> Option<Resolution> {
         self.escalation.as_ref()?.resolution
     }

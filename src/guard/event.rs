@@ -244,6 +244,9 @@ pub struct Proposal {
     /// Paths of the values that an operator typed.
     #[serde(skip_serializing_if = "is_default")]
     pub edited: Vec<String>,
+    /// Arguments that an earlier call held too, before they were known to be secret. Masked, a repeat would look new.
+    #[serde(skip_serializing_if = "is_default")]
+    pub once_unmasked: Vec<(String, DecisionId)>,
 }
 
 /// Something that only one call may do: a once-key, or the use of a yes.

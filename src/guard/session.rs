@@ -1,5 +1,6 @@
 //! One session's state: a fold over its events.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -14,6 +15,8 @@ use super::protection::Taint;
 use super::{CallRecord, DecisionId, Escalation, Event, Outcome, Proposal, Stamp, digest};
 use crate::conversation::{BlockId, Call, Conversation};
 use crate::policy::Verdict;
+
+const LOOK_BACK: usize = 4096;
 
 /// An operator's hold on a session's side effects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,19 +82,52 @@ impl Session {
 
     /// Earlier proposals of this call under this retry key, oldest first.
     pub fn tries(&self, proposal: &Proposal) -> impl DoubleEndedIterator<Item = &CallRecord> + Clone {
-        self.records(retry_key(proposal).and_then(|key| self.by_retry_key.get(&key)))
+        self.records(self.retry_key(proposal).and_then(|key| self.by_retry_key.get(&key)))
     }
 
     /// The proposal that a result reported without a decision belongs to.
     pub fn proposal_of(&self, call: &Call) -> Option<&CallRecord> {
-        const LOOK_BACK: usize = 4096;
-        let recent = self.calls.values().rev().take(LOOK_BACK).filter(|record| record.proposal.call.name == call.name);
-        if call.id.is_some() {
-            return recent.into_iter().find(|record| record.proposal.call.id == call.id);
+        // Models reuse ids, so equal arguments count for more than being the nearest.
+        let rank = |record: &CallRecord| {
+            let (differs, is_observed) = (record.proposal.call.arguments != call.arguments, record.outcome.is_some());
+            let fits = match call.id {
+                Some(_) => record.proposal.call.id == call.id && !(differs && is_observed),
+                None => !differs && !is_observed,
+            };
+            fits.then_some((differs, is_observed, !record.was_released()))
+        };
+        let mut best: Option<(_, &CallRecord)> = None;
+        for (rank, record) in self.recent(&call.name).filter_map(|record| Some((rank(record)?, record))) {
+            best = best.filter(|(better, _)| *better <= rank).or(Some((rank, record)));
+            if rank == (false, false, false) {
+                break;
+            }
         }
-        let alike =
-            recent.filter(|record| record.outcome.is_none() && record.proposal.call.arguments == call.arguments);
-        alike.min_by_key(|record| !record.was_released())
+        best.map(|(_, record)| record)
+    }
+
+    /// The proposals of one tool among the newest few thousand, newest first.
+    pub fn recent(&self, tool: &str) -> impl Iterator<Item = &CallRecord> {
+        self.calls.values().rev().take(LOOK_BACK).filter(move |record| record.proposal.call.name == tool)
+    }
+
+    /// The call, with each argument spelled as it was before the session knew of a secret in it.
+    pub fn as_first_spelled<'a>(&self, proposal: &'a Proposal) -> Cow<'a, Call> {
+        let mut call = Cow::Borrowed(&proposal.call);
+        for (name, earlier) in &proposal.once_unmasked {
+            if let Some(value) = self.call(*earlier).and_then(|record| record.proposal.call.arguments.get(name)) {
+                call.to_mut().arguments.insert(name.clone(), value.clone());
+            }
+        }
+        call
+    }
+
+    /// The client's key, bound to the call: models reuse their ids, and clients make keys of them.
+    fn retry_key(&self, proposal: &Proposal) -> Option<String> {
+        let key = proposal.key.as_ref()?;
+        let mut parts = serde_json::json!([key, proposal.call.name, self.as_first_spelled(proposal).arguments]);
+        parts.sort_all_objects();
+        Some(digest([parts.to_string()]))
     }
 
     fn records<'a>(
@@ -138,7 +174,7 @@ impl Session {
         let block = self.conversation.push_proposed(&proposal.call);
         self.by_block.insert(block, decision);
         self.taint.note_call(&proposal.notes);
-        if let Some(key) = retry_key(&proposal) {
+        if let Some(key) = self.retry_key(&proposal) {
             self.by_retry_key.entry(key).or_default().push(decision);
         }
         let escalation = deadline.map(|deadline| Box::new(Escalation::new(&proposal, &ruling, deadline, token)));
@@ -147,9 +183,20 @@ impl Session {
         }
         let allowed = ruling.verdict == Verdict::Allow;
         self.conversation.set_stopped(block, !allowed);
-        let (time, ran_at, outcome, result) = (stamp.time, None, None, None);
-        let record =
-            CallRecord { decision, time, proposal, ruling, block, proposed_at, escalation, ran_at, outcome, result };
+        let (time, claims, ran_at, outcome, result) = (stamp.time, ruling.claims.clone(), None, None, None);
+        let record = CallRecord {
+            decision,
+            time,
+            proposal,
+            ruling,
+            claims,
+            block,
+            proposed_at,
+            escalation,
+            ran_at,
+            outcome,
+            result,
+        };
         self.calls.insert(decision, record);
         if allowed {
             self.release(decision, time);
@@ -162,7 +209,7 @@ impl Session {
         record.ran_at = Some(time);
         self.conversation.set_stopped(record.block, false);
         self.ran_by_tool.entry(record.proposal.call.name.clone()).or_default().push(decision);
-        for claim in &record.ruling.claims {
+        for claim in &record.claims {
             self.claims.entry(claim.key.clone()).or_default().push(decision);
         }
     }
@@ -181,7 +228,7 @@ impl Session {
                 let call = Call { id: record.proposal.call.id.clone(), ..edited.call.clone() };
                 let edited = Proposal { call, ..edited.clone() };
                 escalation.unedited = Some(std::mem::replace(&mut record.proposal, edited));
-                record.ruling = judgement.ruling.clone();
+                record.rule_again(judgement.ruling.clone());
             }
             if !answered.approved {
                 self.settle(decision, Resolution::Denied, None);
@@ -193,12 +240,13 @@ impl Session {
         self.settle(closed.decision, closed.resolution, closed.because);
         closed.spent.into_iter().for_each(|other| self.settle(other, Resolution::Spent, None));
         if let (Some(recheck), Some(record)) = (closed.recheck, self.calls.get_mut(&closed.decision)) {
-            record.ruling = recheck.ruling;
+            record.rule_again(recheck.ruling);
         }
         if let Some((_, tool, _)) = closed.pin {
             self.setting.changed_tools.retain(|changed| *changed != tool);
         }
-        if closed.resolution == Resolution::Approved {
+        // The host's prompt may be answered at any moment, so a call handed over to it takes its claims now.
+        if matches!(closed.resolution, Resolution::Approved | Resolution::HandedOver) {
             self.release(closed.decision, stamp.time);
         }
     }
@@ -218,7 +266,7 @@ impl Session {
         record.outcome = Some(outcome);
         record.result = Some((block, notes.clone(), shown));
         if outcome == Outcome::Refused {
-            for claim in &record.ruling.claims {
+            for claim in &record.claims {
                 self.claims.entry(claim.key.clone()).or_default().retain(|holder| *holder != decision);
             }
         }
@@ -234,11 +282,4 @@ impl Session {
             Control::Revoke(decision) => self.grants.retain(|grant| grant.decision != decision),
         }
     }
-}
-
-/// The client's key, bound to the call: models reuse their ids, and clients make keys of them.
-fn retry_key(proposal: &Proposal) -> Option<String> {
-    let mut parts = serde_json::json!([proposal.key.as_ref()?, proposal.call.name, proposal.call.arguments]);
-    parts.sort_all_objects();
-    Some(digest([parts.to_string()]))
 }

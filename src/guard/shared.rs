@@ -55,7 +55,7 @@ impl Shared {
 
     pub fn view(&self, in_force: &InForce, session: &Session, proposal: &Proposal, now: Timestamp) -> SharedView {
         let tool = in_force.policy.tool(&proposal.call.name);
-        let claim = tool.once_within.and_then(|_| once::key_claim(&tool, &proposal.call));
+        let claim = tool.once_within.and_then(|_| once::key_claim(&tool, &session.as_first_spelled(proposal)));
         let holders = claim.and_then(|claim| self.claims.get(&claim.key));
         let in_gap =
             self.gap.filter(|(_, at)| tool.once_within.is_some_and(|it| now.duration_since(*at).unsigned_abs() < it));

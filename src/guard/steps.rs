@@ -15,6 +15,9 @@ use super::{CallRecord, DecisionId, ENGINE, Inputs, Outcome, Proposal, Session, 
 use crate::conversation::{Block, Call, Form};
 use crate::policy::{Policy, Verdict};
 
+/// The calls and results that may have stood among a proposal's messages.
+const RESENT_SLACK: u32 = 16;
+
 /// The policy that rules on a session, with the ledger entry of its text.
 #[derive(Clone, Debug)]
 pub struct InForce {
@@ -24,17 +27,41 @@ pub struct InForce {
 }
 
 /// The event for those of `blocks` that are new; its list may be empty.
-pub fn appended(intake: &Intake, session: &Session, blocks: Vec<Block>, form: Form) -> Appended {
+pub fn appended(intake: &Intake, session: &Session, mut blocks: Vec<Block>, form: Form) -> Appended {
     // One customer's words must never serve another.
     let kept = |block: &Block| session.setting.audience != Audience::Shared || !matches!(block, Block::User(_));
-    let blocks = intake.blocks(session, blocks.into_iter().filter(kept).collect(), form);
+    blocks.retain(kept);
+    for block in &mut blocks {
+        match block {
+            Block::Call(call) => mask_names(intake, call),
+            Block::Result { id, tool, .. } => {
+                id.iter_mut().chain(tool).for_each(|it| *it = intake.mask(std::mem::take(it)))
+            }
+            Block::Untrusted { source, .. } => *source = intake.mask(std::mem::take(source)),
+            Block::User(_) | Block::Assistant(_) | Block::System(_) => {}
+        }
+    }
+    let blocks = intake.blocks(session, blocks, form);
     Appended { session: session.id.clone(), blocks, bookmark: None }
 }
 
 /// A call and its facts after intake.
 pub fn proposal(intake: &Intake, session: &Session, call: Call, facts: Map<String, Value>) -> Proposal {
-    let (call, notes) = intake.call(session, call);
-    Proposal { call, facts: intake.facts(session, facts), notes, ..Proposal::default() }
+    let unmasked = (!session.taint.secrets().is_empty()).then(|| call.arguments.clone());
+    let (mut call, notes) = intake.call(session, call);
+    mask_names(intake, &mut call);
+    let masked = unmasked.into_iter().flatten().filter(|(name, value)| call.arguments.get(name) != Some(value));
+    let held_by = |(name, value): (String, Value)| {
+        let mut earlier = session.recent(&call.name);
+        let holder = earlier.find(|record| record.proposal.call.arguments.get(&name) == Some(&value))?;
+        Some((name, holder.decision))
+    };
+    let once_unmasked = masked.filter_map(held_by).collect();
+    Proposal { call, facts: intake.facts(session, facts), notes, once_unmasked, ..Proposal::default() }
+}
+
+fn mask_names(intake: &Intake, call: &mut Call) {
+    [&mut call.name].into_iter().chain(&mut call.id).for_each(|name| *name = intake.mask(std::mem::take(name)));
 }
 
 /// The earlier decision that a retried proposal gets again, if it needs no ruling of its own.
@@ -47,6 +74,14 @@ pub fn same_decision<'a>(session: &'a Session, proposal: &Proposal) -> Option<&'
         Some(ran) => ran.decision != latest.decision,
     };
     unchanged.then_some(latest)
+}
+
+/// A retry brings its messages again, and a yes entered twice could release two calls.
+pub fn drop_resent(session: &Session, proposal: &Proposal, appended: &mut Appended) {
+    let Some(first) = session.tries(proposal).next() else { return };
+    let conversation = &session.conversation;
+    let since = first.proposed_at.saturating_sub(appended.blocks.len() as u32 + RESENT_SLACK);
+    appended.blocks.retain(|taken| !(since..conversation.end()).any(|id| conversation.get(id) == Some(&taken.block)));
 }
 
 /// What a proposal is judged against, besides its session.
@@ -108,7 +143,7 @@ pub fn unrecorded(session: &Session, record: &CallRecord, outcome: Outcome) -> O
         notes: TextNotes::unrecorded(),
         shown: Shown::Withhold,
         against_ruling: !record.was_released(),
-        shared_claims: record.ruling.claims.iter().filter(|claim| claim.shared_for.is_some()).cloned().collect(),
+        shared_claims: record.claims.iter().filter(|claim| claim.shared_for.is_some()).cloned().collect(),
         lesson: None,
     }
 }

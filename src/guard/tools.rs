@@ -115,13 +115,16 @@ impl Toolset {
     }
 }
 
-/// The newest definition that a session has given of a tool. `stored` fetches a list by its ledger entry.
+/// A tool's definition: from the session's whole set if it gave one, else the newest that it added.
+///
+/// `stored` fetches a list by its ledger entry.
 pub fn declared<E>(
     setting: &Setting,
     name: &str,
     mut stored: impl FnMut(Entry) -> Result<Arc<Toolset>, E>,
 ) -> Result<Option<Arc<Tool>>, E> {
-    for &entry in setting.more_tools.iter().rev().chain(&setting.tools) {
+    let lists = if setting.tools.is_some() { setting.tools.as_slice() } else { &setting.more_tools };
+    for &entry in lists.iter().rev() {
         if let Some(tool) = stored(entry)?.get(name) {
             return Ok(Some(tool.clone()));
         }

@@ -31,7 +31,7 @@ impl WireCall {
             return Err("the tool's name is empty".into());
         }
         let arguments = match self.arguments.as_deref().map(RawValue::get) {
-            None => Map::new(),
+            None | Some("\"\"") => Map::new(),
             // OpenAI hands arguments over as a string of JSON.
             Some(json) if json.starts_with('"') => {
                 read_arguments(&serde_json::from_str::<String>(json).map_err(|error| error.to_string())?)?
@@ -45,8 +45,22 @@ impl WireCall {
 /// Parses a JSON object, refusing what parsers would read in different ways.
 pub fn read_arguments(json: &str) -> Result<Map<String, Value>, String> {
     match serde_json::from_str(json).map_err(|error| format!("arguments: {error}"))? {
+        Strict(arguments)
+            if is_huge(&arguments) && json.split(|c: char| !c.is_ascii_digit()).any(|digits| digits.len() > 18) =>
+        {
+            Err("arguments: an integer beyond 64 bits would be rounded; send it as a string".into())
+        }
         Strict(Value::Object(arguments)) => Ok(arguments),
         Strict(_) => Err("arguments must be a JSON object".into()),
+    }
+}
+
+/// Whether it holds a float that may have been written as an integer.
+fn is_huge(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(is_huge),
+        Value::Object(fields) => fields.values().any(is_huge),
+        _ => value.is_f64() && value.as_f64().is_some_and(|number| number.abs() >= i64::MAX as f64),
     }
 }
 
@@ -83,11 +97,7 @@ impl<'de> Visitor<'de> for StrictVisitor {
         Ok(value.into())
     }
 
-    fn visit_f64<E: de::Error>(self, value: f64) -> Result<Value, E> {
-        // An integer past 64 bits arrives here, already rounded.
-        if value >= u64::MAX as f64 || value <= i64::MIN as f64 {
-            return Err(E::custom("a number beyond 64 bits would be rounded; send it as a string"));
-        }
+    fn visit_f64<E>(self, value: f64) -> Result<Value, E> {
         Ok(value.into())
     }
 

@@ -1,6 +1,7 @@
 //! Spans, normalising, and the one escaper for all that is shown to a person.
 
 pub mod escape;
+pub mod json;
 pub mod normalise;
 mod span;
 

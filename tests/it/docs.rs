@@ -56,7 +56,8 @@ fn every_command_and_flag_exists() {
         for line in script.lines().filter_map(|line| line.split(" #").next()?.split_once("secondkey ")) {
             if line.0.is_empty() || line.0.ends_with(' ') {
                 let words = shlex::split(line.1).unwrap();
-                let words = words.iter().map(String::as_str).take_while(|word| !["--", "|", ">", "&&", "&"].contains(word));
+                let words =
+                    words.iter().map(String::as_str).take_while(|word| !["--", "|", ">", "&&", "&"].contains(word));
                 let helped = folder.run(&words.chain(["--help"]).collect::<Vec<_>>());
                 assert!(helped.status.success(), "{}: secondkey {}\n{helped:?}", page.display(), line.1);
             }
@@ -67,13 +68,19 @@ fn every_command_and_flag_exists() {
 #[test]
 fn every_link_leads_to_a_file_and_a_heading() {
     for (page, text) in pages() {
-        for link in text.split("](").skip(1).filter_map(|rest| rest.split(')').next()).filter(|it| !it.contains("://")) {
+        for link in text.split("](").skip(1).filter_map(|rest| rest.split(')').next()).filter(|it| !it.contains("://"))
+        {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
             let target = if file.is_empty() { page.clone() } else { page.parent().unwrap().join(file) };
             assert!(target.exists(), "{}: {link}", page.display());
             let slug = |heading: &str| heading.to_lowercase().replace(' ', "-").replace(['`', ',', ':'], "");
-            let has_heading = |text: String| text.lines().any(|line| slug(line.trim_start_matches('#').trim()) == anchor);
-            assert!(anchor.is_empty() || has_heading(std::fs::read_to_string(target).unwrap()), "{}: {link}", page.display());
+            let has_heading =
+                |text: String| text.lines().any(|line| slug(line.trim_start_matches('#').trim()) == anchor);
+            assert!(
+                anchor.is_empty() || has_heading(std::fs::read_to_string(target).unwrap()),
+                "{}: {link}",
+                page.display()
+            );
         }
     }
 }

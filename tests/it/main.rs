@@ -15,5 +15,6 @@ mod notifications;
 mod policy;
 mod protection;
 mod protocol;
+mod repeats;
 mod shell;
 mod story;

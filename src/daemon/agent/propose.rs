@@ -1,6 +1,9 @@
 //! `propose`: the ruling on one call.
 
+use serde_json::Map;
+
 use super::{Agent, given_messages};
+use crate::conversation::Form;
 use crate::daemon::desk::Desk;
 use crate::daemon::limits;
 use crate::daemon::peers::Process;
@@ -14,6 +17,7 @@ impl Agent {
         let Propose { session, call, messages, history, facts, key, editable, approver } = propose;
         let (given, facts) = (given_messages(messages, history)?, facts.unwrap_or_default());
         limits::check_name("the tool's name", &call.name)?;
+        call.id.iter().filter(|id| !id.is_empty()).try_for_each(|id| limits::check_name("the call's id", id))?;
         key.iter().try_for_each(|key| limits::check_name("key", key))?;
         limits::check_nesting("arguments", call.arguments.values())?;
         limits::check_nesting("facts", facts.values())?;
@@ -22,20 +26,19 @@ impl Agent {
 
         let session = self.own(&session)?;
         let work = self.daemon.at_desk(&session, heavy, move |desk| {
-            let read =
-                |desk: &Desk, call, facts| steps::proposal(&desk.daemon.books.intake, desk.session(), call, facts);
+            let key = key.map(|key| desk.daemon.books.intake.mask(key));
+            let read = |desk: &Desk, call, facts| {
+                let proposal = steps::proposal(&desk.daemon.books.intake, desk.session(), call, facts);
+                Proposal { key: key.clone(), editable, ..proposal }
+            };
             if let Some((messages, form)) = given {
-                // A retry brings its messages again, and a yes entered twice could release two calls.
-                let is_retry =
-                    key.is_some() && !messages.is_empty() && form == crate::conversation::Form::Messages && {
-                        let proposal = Proposal { key: key.clone(), ..read(desk, call.clone(), Default::default()) };
-                        desk.session().tries(&proposal).next().is_some()
-                    };
-                if !is_retry {
-                    desk.append(messages, form, None)?;
+                let mut appended = desk.take_in(messages, form)?;
+                if key.is_some() && form == Form::Messages && !appended.blocks.is_empty() {
+                    steps::drop_resent(desk.session(), &read(desk, call.clone(), Map::new()), &mut appended);
                 }
+                desk.enter(appended)?;
             }
-            let proposal = Proposal { key, editable, ..read(desk, call, facts) };
+            let proposal = read(desk, call, facts);
             match steps::same_decision(desk.session(), &proposal) {
                 Some(earlier) => Ok(desk.decision(earlier, false)),
                 None => desk.rule(proposal, approver, processes),

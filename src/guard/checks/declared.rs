@@ -48,8 +48,15 @@ fn is_about_a_placeholder(error: &ValidationError) -> bool {
 
 fn misfit(error: &ValidationError) -> Finding {
     let path = error.instance_path().as_str().trim_start_matches('/').replace('/', ".");
-    // Masked, because the value may be injected text.
-    let problem = error.masked_with(if path.is_empty() { "the call" } else { &path }).to_string();
+    // Values and unknown keys may be injected text, so the message repeats only what the schema itself says.
+    let declared =
+        error.schema_path().as_str().rsplit_once("/properties/").and_then(|(_, rest)| rest.split('/').next());
+    let problem = match error.kind() {
+        Kind::AdditionalProperties { .. } | Kind::UnevaluatedProperties { .. } | Kind::PropertyNames { .. } => {
+            format!("{} has a key that it may not have", declared.unwrap_or("the call"))
+        }
+        _ => error.masked_with(declared.unwrap_or("the call")).to_string(),
+    };
     let finding = Finding::deny("schema", format!("The arguments do not fit the tool's schema: {problem}."))
         .remedy("Correct the arguments and call again.");
     if path.is_empty() { finding } else { finding.argument(path, None) }

@@ -41,12 +41,27 @@ impl<'a> Walk<'a> {
         for (key, value) in fields {
             self.steps.push(Step::Key(key));
             // In `{"transfers": {ACCOUNT: 40}}` the key is the value that matters.
-            if self.steps.len() > 1 && !is_field_name(key) {
+            if self.steps.len() > 1 && (!is_field_name(key) || self.is_key_of_a_map()) {
                 self.judge(&key.as_str().into(), true);
             }
             self.value(value);
             self.steps.pop();
         }
+    }
+
+    /// Whether the tool's schema says that the caller chooses the current key.
+    fn is_key_of_a_map(&self) -> bool {
+        let Some(mut schema) = self.cx.declared.and_then(|tool| tool.definition.schema.as_ref()) else { return false };
+        let mut is_chosen = false;
+        for step in &self.steps {
+            (schema, is_chosen) = match step {
+                Step::Position(_) => (&schema["items"], false),
+                Step::Key(key) => {
+                    schema["properties"].get(key).map_or((&schema["additionalProperties"], true), |it| (it, false))
+                }
+            };
+        }
+        is_chosen && schema.is_object()
     }
 
     fn value(&mut self, value: &'a Value) {

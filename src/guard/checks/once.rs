@@ -11,11 +11,12 @@ pub const NAME: &str = "once";
 
 /// What this call takes if it runs.
 pub fn claims(cx: &Context) -> Vec<Claim> {
+    let call = &cx.session.as_first_spelled(cx.proposal);
     let yes = cx.consent().yes.map(|yes| {
-        let named = selected(cx.call, &cx.tool_policy.confirm).unwrap_or_default();
+        let named = selected(call, &cx.tool_policy.confirm).unwrap_or_default();
         Claim { key: digest(["yes", &yes.block.to_string(), &cx.call.name, &named]), shared_for: None }
     });
-    key_claim(&cx.tool_policy, cx.call).into_iter().chain(yes).collect()
+    key_claim(&cx.tool_policy, call).into_iter().chain(yes).collect()
 }
 
 pub fn key_claim(tool: &ToolPolicy, call: &Call) -> Option<Claim> {
@@ -25,13 +26,14 @@ pub fn key_claim(tool: &ToolPolicy, call: &Call) -> Option<Claim> {
 
 pub fn check(cx: &Context, claims: &[Claim]) -> Option<Finding> {
     let in_session = claims.iter().filter_map(|claim| cx.session.holder(&claim.key)).max_by_key(|held| held.decision);
-    let (holder, history) = match in_session {
-        Some(record) if record.outcome == Some(Outcome::Ok) => (record.decision, "which succeeded"),
-        Some(record) => (record.decision, "which may have run"),
-        None => (cx.shared.once_holder?, "which another session made"),
+    let holder = in_session.map(|record| record.decision).or(cx.shared.once_holder)?;
+    // The outcome stays out of the message: it may come in while this call waits, and would then be a new finding.
+    let remedy = match in_session.and_then(|record| record.outcome) {
+        Some(Outcome::Ok) => "That call succeeded, so do not repeat it unless the user wants it done twice.",
+        _ => "That call may have run; check what it did before you repeat it.",
     };
-    let finding = Finding::escalate(NAME, format!("This repeats {holder}, {history}."));
-    Some(finding.remedy("Check what the earlier call did before you repeat it.").decision(holder))
+    let whose = if in_session.is_some() { "an earlier call" } else { "a call of another session" };
+    Some(Finding::escalate(NAME, format!("This repeats {whose}, {holder}.")).remedy(remedy).decision(holder))
 }
 
 /// The chosen arguments, spelled so that equal meanings are equal.
