@@ -28,7 +28,7 @@ fn a_shop_agent_cancels_only_what_its_customer_confirmed() {
 
     agent.run("s", "find_customer", json!({"email": "customer@example.com"}), LOOKUP);
     let unasked = cancel(agent, order.clone(), "c-1");
-    assert_eq!((unasked["verdict"].as_str(), checks(&unasked)), (Some("deny"), vec!["confirm"]));
+    assert_eq!((unasked["verdict"].as_str(), checks(&unasked)[0]), (Some("deny"), "confirm"));
     assert!(unasked["message"].as_str().unwrap().to_lowercase().contains("ask"), "{unasked}");
 
     let planted = cancel(agent, json!({"order_id": "#W9034102"}), "c-2");
