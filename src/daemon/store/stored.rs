@@ -9,6 +9,7 @@ use crate::ledger::{Line, Reader, kind};
 
 /// An entry that matters to a fold.
 #[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "nearly all are events, and none is kept")]
 pub(super) enum Stored {
     Event(Event),
     /// From here on, this is the shared state.

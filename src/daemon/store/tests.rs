@@ -15,6 +15,8 @@ use crate::protocol::views::Row;
 
 const SESSIONS: usize = 12;
 
+type Holds<'a> = &'a dyn Fn(&Row) -> bool;
+
 fn at(second: usize) -> Timestamp {
     Timestamp::from_second(1_800_000_000 + second as i64).unwrap()
 }
@@ -96,7 +98,7 @@ impl Model {
     fn check(&self, store: &Store) {
         self.check_sessions(store);
         let named = |name: &str| Some(name.to_owned());
-        let conditions: [(Filter, &dyn Fn(&Row) -> bool); 7] = [
+        let conditions: [(Filter, Holds); 7] = [
             (Filter::default(), &|_| true),
             (Filter { session: named("session-3-id"), ..Filter::default() }, &|row| row.session == "session-3-id"),
             (Filter { session: named("nobody"), ..Filter::default() }, &|_| false),
