@@ -34,7 +34,7 @@ pub struct Leaf<'a> {
 
 impl Call {
     /// Every string, number, boolean and null in the arguments, in order.
-    pub fn leaves(&self) -> Vec<Leaf<'_>> {
+    pub(crate) fn leaves(&self) -> Vec<Leaf<'_>> {
         fn walk<'a>(path: String, value: &'a Value, leaves: &mut Vec<Leaf<'a>>) {
             match value {
                 Value::Array(items) => {

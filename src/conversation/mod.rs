@@ -18,9 +18,9 @@ pub use block::{Author, Block, BlockId, Call, Leaf, Place};
 pub use canonical::canonical;
 pub use fields::{Field, scalar_spans};
 pub use search::{FieldMatch, Mention};
-pub use shapes::{ShapeError, read_messages, result_text};
+pub use shapes::{read_messages, result_text};
 pub use unseen::Form;
-pub use values::{Match, Needle, Quality};
+pub use values::{Needle, Quality};
 
 /// The blocks of one session, indexed.
 #[derive(Debug, Default)]

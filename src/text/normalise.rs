@@ -9,26 +9,12 @@ use unicode_normalization::char::{compose, is_combining_mark};
 use super::Span;
 pub use escapes::unescape;
 
-/// A run of letters and digits, folded.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Word {
-    pub text: String,
-    pub span: Span,
-}
-
 /// `text` in lower case and composed, with plain quotes, dashes, spaces and digits, and no invisible characters.
 pub fn fold(text: &str) -> String {
     Folded::new(text).text
 }
 
-/// The words of `text`. In a script that is written without spaces, each character is a word.
-pub fn words(text: &str) -> Vec<Word> {
-    let folded = Folded::new(text);
-    let word = |span: Span| Word { text: span.of(&folded.text).to_owned(), span: folded.source_span(span) };
-    word_spans(&folded.text).map(word).collect()
-}
-
-/// Where the words of `text` are.
+/// Where the words of `text` are. In a script that is written without spaces, each character is a word.
 pub fn word_spans(text: &str) -> impl Iterator<Item = Span> {
     let mut at = 0;
     std::iter::from_fn(move || {
@@ -185,7 +171,9 @@ mod tests {
     #[test]
     fn words_are_folded_and_point_at_their_source() {
         let text = "İyi, CAFE\u{301}’s ｏｋ\u{200b}ay 東京 a_b";
-        let found: Vec<_> = words(text).into_iter().map(|word| (word.text, word.span.of(text))).collect();
+        let folded = Folded::new(text);
+        let word = |span: Span| (span.of(&folded.text).to_owned(), folded.source_span(span).of(text));
+        let found: Vec<_> = word_spans(&folded.text).map(word).collect();
         let want = [
             ("i\u{307}yi", "İyi"),
             ("café", "CAFE\u{301}"),

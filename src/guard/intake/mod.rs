@@ -14,7 +14,7 @@ use self::fingerprint::{Key, placeholders};
 pub use self::known::{Giver, Known, KnownSecrets};
 use self::mask::{Finder, Hit, disjoint, replace};
 pub use self::notes::{CallNotes, Carried, Masked, TextNotes};
-pub use self::result::{OnInjection, Shown, TakenResult};
+pub use self::result::{OnInjection, Shown};
 use super::event::Taken;
 use super::tools::Definition;
 use super::{Proposal, Session, protection};
