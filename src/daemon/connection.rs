@@ -135,6 +135,7 @@ async fn read_requests<S: Service>(
         tokio::spawn(async move {
             let answer = async { service.serve(request?, heavy).await }.await;
             drop(memory);
+            daemon.linger.extend();
             id.map(|id| slot.send(frame(&daemon, &id, answer)))
         });
         if !input.buffer().is_empty() {

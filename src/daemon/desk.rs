@@ -47,6 +47,7 @@ impl Daemon {
         // The agent acts as soon as it hears "allow". Replying first would let a crash leave
         // a payment in the world with no entry in the ledger.
         if let Some(entry) = sync_through {
+            self.linger.extend();
             self.books.store.durable(entry).await?;
         }
         Ok(value)

@@ -9,6 +9,7 @@ mod desk;
 mod escalations;
 mod folder;
 mod limits;
+mod linger;
 mod notifications;
 mod open;
 mod operator;
@@ -20,6 +21,7 @@ mod reply;
 mod sessions;
 pub mod store;
 mod upkeep;
+mod warm_up;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -60,6 +62,7 @@ struct Daemon {
     /// What no call may reach.
     own_paths: Vec<String>,
     line_budget: Arc<tokio::sync::Semaphore>,
+    linger: Arc<linger::Linger>,
     counters: Counters,
     started: Timestamp,
     stopping: CancellationToken,
@@ -106,6 +109,8 @@ async fn serve(daemon: &Arc<Daemon>, folder: &folder::Folder) -> anyhow::Result<
     tokio::spawn(upkeep::expire_calls(daemon.clone()));
     tokio::spawn(upkeep::tidy(daemon.clone()));
     tokio::spawn(policies::watch(daemon.clone()));
+    tokio::spawn(daemon.linger.clone().run());
+    warm_up::run(&daemon.books.intake, daemon.started);
     let (operators, agents) = folder.listen()?;
     tokio::spawn(connection::accept::<operator::Operator>(daemon.clone(), operators));
     tokio::spawn(connection::accept::<agent::Agent>(daemon.clone(), agents));
@@ -147,6 +152,7 @@ impl Daemon {
             queue: queue::Queue::default(),
             agents: peers::Agents::default(),
             line_budget: Arc::new(tokio::sync::Semaphore::new(limits::LINE_MEMORY_MIB)),
+            linger: Arc::default(),
             counters: Counters::default(),
             stopping: CancellationToken::new(),
         })
