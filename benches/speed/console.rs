@@ -52,8 +52,11 @@ pub fn run(daemon: &Daemon) {
         let mut bytes = [0; 1 << 16];
         while matches!(reader.read(&mut bytes), Ok(read @ 1..) if sender.send(bytes[..read].to_vec()).is_ok()) {}
     });
-    let terminal =
-        &mut Terminal { screen: vt100::Parser::new(32.try_into().unwrap(), 120.try_into().unwrap(), 0), output, keys: pty.master.take_writer().unwrap() };
+    let terminal = &mut Terminal {
+        screen: vt100::Parser::new(32.try_into().unwrap(), 120.try_into().unwrap(), 0),
+        output,
+        keys: pty.master.take_writer().unwrap(),
+    };
     terminal.until(|screen| screen.contains("Nothing waiting"));
 
     // It verifies the whole chain in the background, and these are timed while it does.

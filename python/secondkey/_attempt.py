@@ -213,7 +213,9 @@ def _reword(error: Exception, shown: str | None) -> None:
         return
     original = str(error)
     error.args = (shown,)
-    vars(error).update({name: shown for name, value in vars(error).items() if isinstance(value, str) and value == original})
+    vars(error).update(
+        {name: shown for name, value in vars(error).items() if isinstance(value, str) and value == original}
+    )
     if original in str(error):
         raise RuntimeError(shown) from None
 

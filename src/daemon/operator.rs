@@ -1,10 +1,9 @@
 //! The methods of `operator.sock`, and who may use them.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
 
 use tokio::net::unix::UCred;
-use tokio::sync::broadcast::error::RecvError;
 
 use super::connection::{Link, Reply, Service, blocking, params, reply};
 use super::escalations::conflict;
@@ -15,8 +14,10 @@ use crate::guard::event::{Controlled, Forgotten};
 use crate::guard::{Event, Stamp};
 use crate::protocol::operator::*;
 use crate::protocol::rpc::{Done, RpcError};
-use crate::protocol::views::Row;
 use crate::protocol::{Actor, Control, Resolution};
+
+mod prune;
+mod watch;
 
 pub enum Request {
     Status,
@@ -155,40 +156,6 @@ impl Operator {
         blocking(move || reply(&read(&store)?)).await
     }
 
-    fn watch(&self) -> Snapshot {
-        let (daemon, link, operator) = (self.daemon.clone(), self.link.clone(), self.actor.to_string());
-        let snapshot = move |daemon: &Daemon, pending: Vec<Row>| Snapshot {
-            operator: operator.clone(),
-            status: daemon.status(),
-            pending,
-        };
-        daemon.counters.consoles.fetch_add(1, Relaxed);
-        let (pending, mut news) = daemon.queue.subscribe();
-        let first = snapshot(&daemon, pending);
-        // Spawned after this request's task, which sends its reply before it yields: no news overtakes the snapshot.
-        tokio::spawn(async move {
-            let relay = async {
-                loop {
-                    let item = match news.recv().await {
-                        Ok(item) => item,
-                        Err(RecvError::Closed) => return,
-                        Err(RecvError::Lagged(_)) => {
-                            let pending;
-                            (pending, news) = daemon.queue.subscribe();
-                            News::Snapshot(snapshot(&daemon, pending).into())
-                        }
-                    };
-                    if !link.notify("news", &item).await {
-                        return;
-                    }
-                }
-            };
-            link.gone.run_until_cancelled(relay).await;
-            daemon.counters.consoles.fetch_sub(1, Relaxed);
-        });
-        first
-    }
-
     async fn control(&self, ControlSession { session, control }: ControlSession) -> Result<Stamp, RpcError> {
         self.daemon.summary(&session).await?;
         let by = self.actor.clone();
@@ -218,40 +185,5 @@ impl Operator {
         let stamp = books.record(books.clock.now(), &Event::Forget(Forgotten { by: self.actor.clone(), rule }))?;
         books.store.durable(stamp.entry).await?;
         Ok(stamp)
-    }
-
-    async fn prune(&self, prune: Prune) -> Result<Pruned, RpcError> {
-        let (daemon, by) = (self.daemon.clone(), self.actor.clone());
-        let store = daemon.books.store.clone();
-        let mut sessions = match prune {
-            Prune::Session(session) => vec![daemon.summary(&session).await?.session],
-            Prune::IdleSince(since) => blocking(move || Ok(store.idle_sessions(since)?)).await?,
-        };
-        if sessions.is_empty() {
-            return Ok(Pruned::default());
-        }
-        // Locked in one order, so that two prunes cannot wait for each other.
-        sessions.sort();
-        let mut held = Vec::new();
-        for slot in sessions.iter().map(|session| daemon.sessions.slot(session)) {
-            held.push((slot.lock().await, slot));
-        }
-        let erase = blocking(move || {
-            for (live, slot) in held.iter_mut().filter(|(live, _)| !live.rows.is_empty()) {
-                daemon.work_on(slot, live, |desk| {
-                    let unsettled: Vec<_> = desk.session().unsettled().map(|record| record.decision).collect();
-                    unsettled
-                        .into_iter()
-                        .try_for_each(|decision| desk.close(decision, Resolution::Withdrawn, None).map(drop))
-                })?;
-            }
-            let erasure = daemon.books.erase(&sessions, &by)?;
-            held.iter_mut().for_each(|(live, _)| {
-                live.owed.clear();
-                live.unload();
-            });
-            Ok(daemon.books.store.finish_erasure(erasure)?)
-        });
-        erase.await
     }
 }

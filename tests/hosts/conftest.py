@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
-
 from guard import Guard
 from hosts import ClaudeCode, Codex, Gemini, Host
 from model import Model

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pexpect
 import pytest
-
 from guard import BINARY, INJECTION, PROVIDER_KEY, Guard, eventually, rule
 from hosts import PATIENCE, ClaudeCode, Codex, Host
 from model import Call

@@ -6,10 +6,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from mcp import Client, StdioServerParameters
-
 from guard import BINARY, INJECTION, PROVIDER_KEY, Guard, eventually, rule
 from hosts import MODULES, PATIENCE
+from mcp import Client, StdioServerParameters
 
 POLICY = "".join(
     rule([tool], argument, word, verdict).replace(f'name = "{word}"', f'name = "{tool}_{word}"')

@@ -1,7 +1,9 @@
 //! All that the console can do, as commands.
 
 mod case;
+mod history;
 mod lists;
+mod sessions;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -11,13 +13,14 @@ use anyhow::Context;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use self::history::History;
+use self::sessions::SessionAction;
 use crate::policy::parse_duration;
 use crate::protocol::arguments::read_arguments;
 use crate::protocol::operator::*;
-use crate::protocol::{Client, Control, DecisionId, Home, Verdict};
+use crate::protocol::{Client, DecisionId, Home};
 
 const PAGE: usize = 500;
-const HISTORY_ON_SCREEN: usize = 40;
 
 /// Which daemon to ask, and how to print its answer.
 #[derive(clap::Args)]
@@ -94,56 +97,6 @@ pub enum Command {
     },
     /// Show the daemon's state and counters. Exits 1 if none runs
     Status(Line),
-}
-
-#[derive(clap::Subcommand)]
-pub enum SessionAction {
-    /// Show its conversation, what it has read, and its grants
-    Show { session: String },
-    /// Its side effects escalate
-    Pause { session: String },
-    /// Its side effects are denied
-    Stop { session: String },
-    /// End a pause or a stop
-    Resume { session: String },
-    /// Clear the marks of what it has read
-    Clear { session: String },
-    /// End the grant that was given on a decision
-    Revoke { session: String, decision: DecisionId },
-}
-
-#[derive(clap::Args)]
-pub struct History {
-    #[arg(long)]
-    session: Option<String>,
-    #[arg(long)]
-    tool: Option<String>,
-    /// allow, escalate or deny
-    #[arg(long, value_parser = parse_verdict)]
-    verdict: Option<Verdict>,
-    /// A check or rule that found something
-    #[arg(long)]
-    check: Option<String>,
-    /// Who answered
-    #[arg(long)]
-    operator: Option<String>,
-    /// A date, a time, or an age such as 7d
-    #[arg(long, value_name = "WHEN", value_parser = parse_time)]
-    since: Option<Timestamp>,
-    #[arg(long, value_name = "WHEN", value_parser = parse_time)]
-    until: Option<Timestamp>,
-    /// Text in the session, tool, arguments or reasons
-    #[arg(long, value_name = "TEXT")]
-    search: Option<String>,
-    /// How many to list [default: 40 on a terminal, else all]
-    #[arg(long)]
-    limit: Option<usize>,
-    #[command(flatten)]
-    line: Line,
-}
-
-fn parse_verdict(text: &str) -> Result<Verdict, serde_json::Error> {
-    serde_json::from_value(text.into())
 }
 
 fn parse_time(text: &str) -> Result<Timestamp, &'static str> {
@@ -230,59 +183,4 @@ fn show(decision: DecisionId, replay: bool, line: &Line) -> anyhow::Result<()> {
             .with_context(|| format!("the ruling on {decision} does not replay the same{why}"))?;
     }
     Ok(())
-}
-
-impl History {
-    fn run(self) -> anyhow::Result<()> {
-        let Self { session, tool, verdict, check, operator, since, until, search, limit, line } = self;
-        let filter = Filter { session, tool, verdict, check, operator, since, until, text: search };
-        let on_screen = !line.json && io::IsTerminal::is_terminal(&io::stdout());
-        let wanted = limit.unwrap_or(if on_screen { HISTORY_ON_SCREEN } else { usize::MAX });
-        let (mut client, mut request, mut listed) = (line.connect()?, GetHistory { filter, before: None, limit: 0 }, 0);
-        while listed < wanted {
-            request.limit = PAGE.min(wanted - listed);
-            let page = client.request(&request)?;
-            line.print(&page.rows, || lists::history(&page.rows))?;
-            listed += page.rows.len();
-            request.before = page.next;
-            if page.next.is_none() {
-                break;
-            }
-        }
-        match (listed, request.before) {
-            _ if line.json => {}
-            (0, _) => eprintln!("No decision matches."),
-            (_, Some(_)) if limit.is_none() => eprintln!("There may be more; raise --limit to see them."),
-            _ => {}
-        }
-        Ok(())
-    }
-}
-
-impl SessionAction {
-    fn run(self, line: &Line) -> anyhow::Result<()> {
-        let mut client = line.connect()?;
-        let (session, control, done) = match self {
-            Self::Pause { session } => (session, Control::Pause, "Paused"),
-            Self::Stop { session } => (session, Control::Stop, "Stopped"),
-            Self::Resume { session } => (session, Control::Resume, "Resumed"),
-            Self::Clear { session } => (session, Control::Clear, "Cleared"),
-            Self::Revoke { session, decision } => (session, Control::Revoke(decision), "Revoked"),
-            Self::Show { session } => {
-                let mut request = GetSession { session, before: None, limit: PAGE };
-                let mut detail = client.request(&request)?;
-                let (mut earlier, mut first) = (Vec::new(), detail.blocks.first().map(|quote| quote.block));
-                while first > Some(0) {
-                    request.before = first;
-                    let page = client.request(&request)?.blocks;
-                    first = page.first().map(|quote| quote.block);
-                    earlier.push(page);
-                }
-                detail.blocks.splice(0..0, earlier.into_iter().rev().flatten());
-                return line.print(&[&detail], || case::session(&detail));
-            }
-        };
-        let receipt = client.request(&ControlSession { session, control })?;
-        line.print(&[receipt], || format!("{done}; recorded as entry {}.\n", receipt.entry))
-    }
 }

@@ -1,0 +1,72 @@
+//! `history`.
+
+use std::io;
+
+use jiff::Timestamp;
+
+use super::{Line, PAGE, lists, parse_time};
+use crate::protocol::Verdict;
+use crate::protocol::operator::{Filter, GetHistory};
+
+const HISTORY_ON_SCREEN: usize = 40;
+
+#[derive(clap::Args)]
+pub struct History {
+    #[arg(long)]
+    session: Option<String>,
+    #[arg(long)]
+    tool: Option<String>,
+    /// allow, escalate or deny
+    #[arg(long, value_parser = parse_verdict)]
+    verdict: Option<Verdict>,
+    /// A check or rule that found something
+    #[arg(long)]
+    check: Option<String>,
+    /// Who answered
+    #[arg(long)]
+    operator: Option<String>,
+    /// A date, a time, or an age such as 7d
+    #[arg(long, value_name = "WHEN", value_parser = parse_time)]
+    since: Option<Timestamp>,
+    #[arg(long, value_name = "WHEN", value_parser = parse_time)]
+    until: Option<Timestamp>,
+    /// Text in the session, tool, arguments or reasons
+    #[arg(long, value_name = "TEXT")]
+    search: Option<String>,
+    /// How many to list [default: 40 on a terminal, else all]
+    #[arg(long)]
+    limit: Option<usize>,
+    #[command(flatten)]
+    line: Line,
+}
+
+fn parse_verdict(text: &str) -> Result<Verdict, serde_json::Error> {
+    serde_json::from_value(text.into())
+}
+
+impl History {
+    pub fn run(self) -> anyhow::Result<()> {
+        let Self { session, tool, verdict, check, operator, since, until, search, limit, line } = self;
+        let filter = Filter { session, tool, verdict, check, operator, since, until, text: search };
+        let on_screen = !line.json && io::IsTerminal::is_terminal(&io::stdout());
+        let wanted = limit.unwrap_or(if on_screen { HISTORY_ON_SCREEN } else { usize::MAX });
+        let (mut client, mut request, mut listed) = (line.connect()?, GetHistory { filter, before: None, limit: 0 }, 0);
+        while listed < wanted {
+            request.limit = PAGE.min(wanted - listed);
+            let page = client.request(&request)?;
+            line.print(&page.rows, || lists::history(&page.rows))?;
+            listed += page.rows.len();
+            request.before = page.next;
+            if page.next.is_none() {
+                break;
+            }
+        }
+        match (listed, request.before) {
+            _ if line.json => {}
+            (0, _) => eprintln!("No decision matches."),
+            (_, Some(_)) if limit.is_none() => eprintln!("There may be more; raise --limit to see them."),
+            _ => {}
+        }
+        Ok(())
+    }
+}
