@@ -9,6 +9,7 @@ import shutil
 import socket
 import subprocess
 import sysconfig
+import time
 import weakref
 
 from ._errors import DaemonUnavailable
@@ -32,6 +33,8 @@ class Link:
         self._idle: list[socket.socket] = []
         self._idle_for_loops: list[socket.socket] = []
         self._open: weakref.WeakSet[socket.socket] = weakref.WeakSet()
+        self._awaited: dict[socket.socket, float] = {}
+        self._watching: weakref.WeakSet[asyncio.AbstractEventLoop] = weakref.WeakSet()
         _LINKS.add(self)
 
     def __del__(self) -> None:
@@ -67,7 +70,9 @@ class Link:
             connection = await asyncio.to_thread(self._connect)
             connection.setblocking(False)
         chunks: list[bytes] | None = None
-        watchdog = loop.call_later(PATIENCE, connection.shutdown, socket.SHUT_RDWR)
+        self._awaited[connection] = time.monotonic()
+        if loop not in self._watching:
+            self._watch(loop)
         try:
             await loop.sock_sendall(connection, line)
             chunks = []
@@ -80,9 +85,20 @@ class Link:
                 loop.remove_writer(connection.fileno())
             raise self._lost(connection, error, sent=chunks is not None) from None
         finally:
-            watchdog.cancel()
+            del self._awaited[connection]
         self._idle_for_loops.append(connection)
         return b"".join(chunks)
+
+    def _watch(self, loop: asyncio.AbstractEventLoop) -> None:
+        """Ends requests that get no reply. A timer for each would cost more than all the rest of a call."""
+        self._watching.discard(loop)
+        for connection, since in self._awaited.copy().items():
+            if time.monotonic() - since > PATIENCE:
+                with contextlib.suppress(OSError):
+                    connection.shutdown(socket.SHUT_RDWR)
+        if self._awaited:
+            self._watching.add(loop)
+            loop.call_later(PATIENCE / 10, self._watch, loop)
 
     def post(self, line: bytes) -> None:
         """Sends a short request without waiting for anything, as a task that is being cancelled must."""

@@ -2,13 +2,14 @@
 
 import asyncio
 import os
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from conftest import eventually
 from test_decorator import payer
 
-from secondkey import Guard, ResultUnchecked, ToolBlocked, _channel, guard_tool
+from secondkey import Guard, ResultUnchecked, ToolBlocked, _channel, _link, guard_tool
 
 
 def test_with_no_daemon_nothing_runs(stopped):
@@ -95,3 +96,15 @@ def test_threads_and_forked_children_never_get_each_others_rulings(guard):
     with ThreadPoolExecutor(8) as threads:
         assert all(threads.map(only_its_own, [1, 5000] * 4))
     assert os.waitpid(child, 0)[1] == 0
+
+
+@pytest.mark.parametrize("awaited", [False, True])
+def test_a_daemon_that_hangs_allows_nothing(guard, daemon, monkeypatch, awaited):
+    monkeypatch.setattr(_link, "PATIENCE", 0.2)
+    monkeypatch.setattr(_channel, "RESTART_PATIENCE", 0.2)
+    session, call = guard.session(), {"name": "get_time"}
+    daemon.process.send_signal(signal.SIGSTOP)
+    try:
+        assert not (asyncio.run(session.acheck(call)) if awaited else session.check(call))
+    finally:
+        daemon.process.send_signal(signal.SIGCONT)

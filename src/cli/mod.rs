@@ -6,6 +6,7 @@ mod demo;
 mod operate;
 mod policy;
 mod service;
+mod when;
 
 use std::io;
 use std::process::ExitCode;
@@ -27,7 +28,7 @@ Examples:
 
 Exit codes:
   0  done
-  1  failed; or a break, a difference or a problem was found
+  1  failed; or `verify`, `replay`, `policy check` or `doctor` found something
   2  wrong usage; from `hook`, a denial
   3  a daemon is already running
 
@@ -61,6 +62,15 @@ enum Command {
         after_help = "Example:\n  secondkey completions bash > ~/.local/share/bash-completion/completions/secondkey"
     )]
     Completions { shell: clap_complete::Shell },
+}
+
+/// "1 call", "2,000 calls", "2 entries".
+fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    match (count.try_into().unwrap_or(u64::MAX), noun.strip_suffix("ry")) {
+        (1, _) => format!("1 {noun}"),
+        (count, Some(stem)) => format!("{} {stem}ries", indicatif::HumanCount(count)),
+        (count, None) => format!("{} {noun}s", indicatif::HumanCount(count)),
+    }
 }
 
 /// Runs the `secondkey` program.

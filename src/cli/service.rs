@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 
 use crate::daemon;
 use crate::protocol::operator::{GetStatus, Stop};
@@ -41,9 +41,16 @@ pub fn start(home: &Home) -> anyhow::Result<()> {
     Ok(())
 }
 
+/// The operator socket, for a command that needs the ledger: a daemon is started if none runs.
+pub fn operator() -> anyhow::Result<Client> {
+    let home = Home::locate()?;
+    ensure!(home.ledger().is_dir(), "nothing has been recorded in {} yet", home.state.display());
+    Ok(launch::connect_or_start(&home, &home.operator_socket(), &std::env::current_exe()?)?)
+}
+
 /// Returns once the daemon has let go of its folder, so that another can start at once.
 fn stop(home: &Home) -> anyhow::Result<()> {
-    let mut client = Client::connect(home.operator_socket())?;
+    let mut client = Client::connect(home.operator_socket()).ok().context("no daemon is running")?;
     let pid = client.request(&GetStatus {})?.pid.to_string();
     client.request(&Stop {})?;
     let (lock, deadline) = (std::fs::File::open(home.lock())?, Instant::now() + PATIENCE);

@@ -1,7 +1,7 @@
 //! What an agent is told about its call. The message is for the model, and holds no text of any tool.
 
 use super::desk::Desk;
-use crate::guard::checks::retry;
+use crate::guard::checks::{retry, standing};
 use crate::guard::intake::unknown_placeholders;
 use crate::guard::{CallRecord, Finding};
 use crate::protocol::agent::{Decision, Reason};
@@ -13,6 +13,9 @@ impl Desk<'_> {
     /// How the call stands. `releasing` is true only for the one request that collects its approval.
     pub fn decision(&self, record: &CallRecord, releasing: bool) -> Decision {
         let findings: Vec<_> = record.ruling.enforced().filter(|_| record.ruling.grant.is_none()).collect();
+        // Nothing else that the model could do would help in a session that is stopped or erased.
+        let is_final = |it: &&Finding| it.check == standing::NAME && it.verdict == Verdict::Deny;
+        let told: Vec<_> = findings.iter().copied().find(is_final).map_or_else(|| findings.clone(), |it| vec![it]);
         let mut reply = Decision {
             decision: record.decision,
             verdict: Verdict::Deny,
@@ -43,7 +46,7 @@ impl Desk<'_> {
             }
             (None, Verdict::Deny) => match retry::spent_on(&record.ruling).and_then(|ran| self.session().call(ran)) {
                 Some(ran) => self.spent(ran, &mut reply),
-                None => reply.message = format!("{NOT_RUN} {}", explain(&findings)),
+                None => reply.message = format!("{NOT_RUN} {}", explain(&told)),
             },
         }
         reply

@@ -193,5 +193,5 @@ impl Daemon {
 }
 
 pub fn no_such_decision(decision: DecisionId) -> RpcError {
-    RpcError::new(RpcError::NOT_FOUND, format!("there is no decision {decision}"))
+    RpcError::new(RpcError::NOT_FOUND, format!("there is no decision {decision}, or it has been erased"))
 }

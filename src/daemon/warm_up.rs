@@ -11,6 +11,7 @@ use crate::guard::{Event, Session, Stamp};
 
 /// Nothing of this is recorded.
 pub fn run(intake: &Intake, now: jiff::Timestamp) {
+    super::peers::lineage(std::process::id()).next();
     let in_force = InForce { name: "".into(), entry: 0, policy: Default::default() };
     let schema = Some(json!({"type": "object", "properties": {"to": {"type": "string"}}}));
     let tools = Toolset::new(vec![Definition { name: "send_email".into(), schema, ..Definition::default() }]);

@@ -7,7 +7,8 @@ use super::layout::is_this_program;
 use super::settings::{self, Settings};
 use super::{Layout, Scope, probe, switches};
 use crate::adapters::Host;
-use crate::protocol::Home;
+use crate::protocol::operator::GetStatus;
+use crate::protocol::{Client, Home};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -123,6 +124,11 @@ fn try_out(entry: &Entry, report: &mut Report) {
             report.add(Level::Ok, format!("a test call was ruled on{recorded}, and unreadable input was denied"));
         }
         Err(cause) => report.add(Level::Problem, format!("the hook does not work: {cause:#}")),
+    }
+    let home = entry.option("--home").map(Home::at).or_else(|| Home::locate().ok());
+    let status = home.and_then(|home| Client::connect(home.operator_socket()).ok()?.request(&GetStatus {}).ok());
+    for problem in status.into_iter().flat_map(|status| status.policies).filter_map(|policy| policy.problem) {
+        report.add(Level::Problem, format!("a policy's last edit is not in force: {problem}"));
     }
 }
 

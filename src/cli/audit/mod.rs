@@ -5,16 +5,18 @@ mod kept;
 mod new_chain;
 mod verify;
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use jiff::Timestamp;
 
+use super::service::operator;
+use super::{counted, when};
 use crate::policy::parse_duration;
-use crate::protocol::launch::connect_or_start;
+use crate::protocol::Home;
 use crate::protocol::operator::{GetCheckpoint, Prune};
-use crate::protocol::{Client, Home};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -31,7 +33,7 @@ pub enum Command {
 
 Examples:
   secondkey prune --session support-4711
-  secondkey prune --idle 90d")]
+  secondkey prune --idle 90d --yes")]
     Prune(PruneOptions),
     /// Write the ledger's events as JSON Lines or CSV
     #[command(after_help = export::EXAMPLES)]
@@ -50,6 +52,9 @@ pub struct PruneOptions {
     /// Every session with no event for this long, such as 90d or 12h
     #[arg(long, group = "which", value_name = "AGE", value_parser = parse_duration)]
     idle: Option<Duration>,
+    /// With --idle: do not ask first
+    #[arg(long)]
+    yes: bool,
     /// Print the counts as JSON
     #[arg(long)]
     json: bool,
@@ -69,25 +74,36 @@ impl Command {
     }
 }
 
-fn operator() -> anyhow::Result<Client> {
-    let home = Home::locate()?;
-    Ok(connect_or_start(&home, &home.operator_socket(), &std::env::current_exe()?)?)
-}
-
 fn prune(options: PruneOptions, out: &mut impl Write) -> anyhow::Result<()> {
     let request = match (options.session, options.idle) {
         (Some(session), _) => Prune::Session(session),
         (None, Some(age)) => Prune::IdleSince(Timestamp::now().checked_sub(age)?),
         (None, None) => anyhow::bail!("name what to erase, with --session or --idle"),
     };
+    if let (Prune::IdleSince(cut_off), false) = (&request, options.yes) {
+        confirm(*cut_off)?;
+    }
     let pruned = operator()?.request(&request)?;
     if options.json {
         return Ok(writeln!(out, "{}", serde_json::to_string(&pruned)?)?);
     }
-    let (entries, sessions) = (count(pruned.entries as u64, "entry", "entries"), pruned.sessions as u64);
-    Ok(writeln!(out, "Erased {entries} of {}.", count(sessions, "session", "sessions"))?)
+    let (entries, sessions) = (counted(pruned.entries as u64, "entry"), pruned.sessions as u64);
+    Ok(writeln!(out, "Erased {entries} of {}.", counted(sessions, "session"))?)
 }
 
-fn count(number: u64, one: &str, many: &str) -> String {
-    format!("{} {}", indicatif::HumanCount(number), if number == 1 { one } else { many })
+/// The folder given, or this user's. People also give the folder above a ledger, which must not look like a break.
+pub(super) fn ledger_folder(given: Option<PathBuf>) -> anyhow::Result<PathBuf> {
+    let folder = given.map_or_else(|| Home::locate().map(|home| home.ledger()), Ok)?;
+    anyhow::ensure!(folder.is_dir(), "there is no ledger folder at {}", folder.display());
+    Ok(Some(folder.join("ledger")).filter(|inner| inner.is_dir()).unwrap_or(folder))
+}
+
+/// `6m` is six minutes, and an erasure cannot be undone, so a person is shown what an age means first.
+fn confirm(cut_off: Timestamp) -> anyhow::Result<()> {
+    let question = format!("erase, for good, every session with no event since {}", when::show(cut_off));
+    anyhow::ensure!(std::io::stdin().is_terminal(), "this would {question}; add --yes to do that");
+    eprint!("Really {question}? [y/N] ");
+    let answer = std::io::stdin().lines().next().transpose()?.unwrap_or_default();
+    anyhow::ensure!(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()), "nothing was erased");
+    Ok(())
 }

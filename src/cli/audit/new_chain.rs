@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, bail};
 use jiff::Timestamp;
 
-use super::{count, kept};
+use super::{counted, kept};
 use crate::daemon::store::start_new_chain;
 use crate::protocol::Home;
 use crate::text::escape;
@@ -40,7 +40,7 @@ pub fn run(options: Options, out: &mut impl Write) -> anyhow::Result<()> {
     }
     writeln!(out, "A new chain starts at entry {}.", chain.first)?;
     writeln!(out, "  old files  {} (`prune` does not reach them)", chain.old_files.display())?;
-    writeln!(out, "  closed     {}", count(chain.closed_sessions as u64, "session", "sessions"))?;
+    writeln!(out, "  closed     {}", counted(chain.closed_sessions as u64, "session"))?;
     for named in &chain.in_force {
         let path = named.path.as_deref().unwrap_or("the built-in protection alone");
         writeln!(out, "  policy     {}", escape(format!("{} {path}", named.name).trim()))?;

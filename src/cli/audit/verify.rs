@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
-use super::{count, kept};
+use super::{counted, kept, ledger_folder};
 use crate::ledger::{Checkpoint, Keys, Progress, PublicKey, Verifier};
 use crate::protocol::Home;
 use crate::text::escape;
@@ -35,17 +35,14 @@ pub struct Options {
 pub fn run(options: Options, out: &mut impl Write) -> anyhow::Result<ExitCode> {
     let kept = kept::read(options.checkpoint.as_deref(), options.public_key)?;
     let mut key = options.public_key.or(kept.first().map(|checkpoint| checkpoint.key));
-    let folder = match options.folder {
-        Some(folder) => folder,
-        None => {
-            let home = Home::locate()?;
-            if key.is_none() {
-                key = Keys::load(&home.keys())?.map(|keys| keys.public());
-            }
-            home.ledger()
-        }
-    };
-    anyhow::ensure!(folder.is_dir(), "there is no ledger folder at {}", folder.display());
+    if key.is_none() && options.folder.is_none() {
+        key = Keys::load(&Home::locate()?.keys())?.map(|keys| keys.public());
+    }
+    let folder = ledger_folder(options.folder)?;
+    let is_ledger_file =
+        |file: std::fs::DirEntry| file.path().extension().is_some_and(|it| it == "jsonl" || it == "part");
+    let expected = key.is_some() || std::fs::read_dir(&folder)?.flatten().any(is_ledger_file);
+    anyhow::ensure!(expected, "{} holds no ledger", folder.display());
     let progress = verify(Verifier::new(&folder).trusting(key).expecting(&kept))?;
     if options.json {
         writeln!(out, "{}", as_json(&progress, key.is_some()))?;
@@ -92,31 +89,27 @@ fn describe(progress: &Progress, key_checked: bool, kept: &[Checkpoint], out: &m
         return writeln!(out, "Keep these files. Restore a verified copy, or go on with `secondkey new-chain`.");
     }
     let erased = if progress.erased > 0 { format!(", {} of them erased", progress.erased) } else { String::new() };
-    writeln!(out, "The chain is whole: {}{erased}.", count(progress.entries, "entry", "entries"))?;
+    writeln!(out, "The chain is whole: {}{erased}.", counted(progress.entries, "entry"))?;
     writeln!(out, "  head     entry {}, {}", progress.head, progress.head_hash)?;
     if let Some(Checkpoint { entry, time, key, .. }) = &progress.checkpoint {
         // The checkpoint's own entry comes after what it signs.
         let later = match progress.head - entry - 1 {
             0 => String::new(),
-            unsigned => format!("; {} not signed yet", count(unsigned, "later entry is", "later entries are")),
+            unsigned => format!("; {} not signed yet", counted(unsigned, "later entry is")),
         };
         writeln!(out, "  signed   through entry {entry}, at {time:.0}{later}")?;
         let doubt = if key_checked { "" } else { " (as the chain says: check it with --public-key)" };
         writeln!(out, "  key      {key}{doubt}")?;
     }
     if let Some(newest) = kept.iter().map(|checkpoint| checkpoint.entry).max() {
-        writeln!(
-            out,
-            "  matches  {}, through entry {newest}",
-            count(kept.len() as u64, "kept checkpoint", "kept checkpoints")
-        )?;
+        writeln!(out, "  matches  {}, through entry {newest}", counted(kept.len() as u64, "kept checkpoint"))?;
     }
     if let Some(earlier) = &progress.follows {
         let why = earlier.broken.as_ref().map_or("whose key was lost".into(), |found| format!("in which {found}"));
         writeln!(out, "  follows  a chain {}", escape(&why))?;
     }
     if progress.unfinished_bytes > 0 {
-        let size = count(progress.unfinished_bytes, "byte", "bytes");
+        let size = counted(progress.unfinished_bytes, "byte");
         writeln!(out, "  tail     {size} of an entry that is being written, or was torn by a crash")?;
     }
     Ok(())

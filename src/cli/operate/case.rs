@@ -2,7 +2,8 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use super::lists::{local, standing, state};
+use super::lists::{standing, state};
+use crate::cli::when;
 use crate::protocol::views::{Case, Quote, SessionDetail, Speaker};
 use crate::protocol::{BlockId, Evidence, Origin, Place};
 use crate::text::{Span, escape};
@@ -129,7 +130,7 @@ fn source(quote: &Quote) -> String {
 pub fn describe(case: &Case) -> String {
     let (row, mut page) = (&case.row, Page::default());
     page.line(format!("{} {}: {}", row.decision, row.tool, standing(row)));
-    page.line(format!("Session {}, policy {}, proposed {}", row.session, case.policy, local(row.time)));
+    page.line(format!("Session {}, policy {}, proposed {}", row.session, case.policy, when::show(row.time)));
     if let Some(answer) = &row.answer {
         let took = answer.time.duration_since(row.time).as_secs();
         page.line(format!(
@@ -156,7 +157,11 @@ pub fn describe(case: &Case) -> String {
     }
     for earlier in &case.earlier {
         let outcome = earlier.row.outcome.map_or("unknown".into(), |outcome| outcome.to_string());
-        page.heading(format!("Earlier call {}, {}, outcome {outcome}", earlier.row.decision, local(earlier.row.time)));
+        page.heading(format!(
+            "Earlier call {}, {}, outcome {outcome}",
+            earlier.row.decision,
+            when::show(earlier.row.time)
+        ));
         page.quote(&serde_json::Value::Object(earlier.call.arguments.clone()).to_string(), &[], false);
     }
     page.blocks("What the user asked", case, &case.asked);
@@ -172,7 +177,13 @@ pub fn session(detail: &SessionDetail) -> String {
     let (summary, mut page) = (&detail.summary, Page::default());
     page.line(format!("Session {}: {}; policy {}", summary.session, state(summary), detail.policy));
     for grant in &detail.grants {
-        page.line(format!("Grant {} by {}, until {}: {}", grant.decision, grant.by, local(grant.until), grant.covers));
+        page.line(format!(
+            "Grant {} by {}, until {}: {}",
+            grant.decision,
+            grant.by,
+            when::show(grant.until),
+            grant.covers
+        ));
     }
     detail.marks.iter().for_each(|mark| page.line(format!("Has read, in #{}: {}", mark.place.block, mark.label)));
     page.heading("Conversation");

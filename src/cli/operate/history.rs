@@ -4,7 +4,7 @@ use std::io;
 
 use jiff::Timestamp;
 
-use super::{Line, PAGE, lists, parse_time};
+use super::{Line, PAGE, lists, when};
 use crate::protocol::Verdict;
 use crate::protocol::operator::{Filter, GetHistory};
 
@@ -12,8 +12,10 @@ const HISTORY_ON_SCREEN: usize = 40;
 
 #[derive(clap::Args)]
 pub struct History {
+    /// Only this session's
     #[arg(long)]
     session: Option<String>,
+    /// Only this tool's
     #[arg(long)]
     tool: Option<String>,
     /// allow, escalate or deny
@@ -26,9 +28,10 @@ pub struct History {
     #[arg(long)]
     operator: Option<String>,
     /// A date, a time, or an age such as 7d
-    #[arg(long, value_name = "WHEN", value_parser = parse_time)]
+    #[arg(long, value_name = "WHEN", value_parser = when::since)]
     since: Option<Timestamp>,
-    #[arg(long, value_name = "WHEN", value_parser = parse_time)]
+    /// The same; a date includes that day
+    #[arg(long, value_name = "WHEN", value_parser = when::until)]
     until: Option<Timestamp>,
     /// Text in the session, tool, arguments or reasons
     #[arg(long, value_name = "TEXT")]
@@ -40,8 +43,8 @@ pub struct History {
     line: Line,
 }
 
-fn parse_verdict(text: &str) -> Result<Verdict, serde_json::Error> {
-    serde_json::from_value(text.into())
+fn parse_verdict(text: &str) -> Result<Verdict, &'static str> {
+    serde_json::from_value(text.into()).map_err(|_| "give allow, escalate or deny")
 }
 
 impl History {
@@ -50,7 +53,8 @@ impl History {
         let filter = Filter { session, tool, verdict, check, operator, since, until, text: search };
         let on_screen = !line.json && io::IsTerminal::is_terminal(&io::stdout());
         let wanted = limit.unwrap_or(if on_screen { HISTORY_ON_SCREEN } else { usize::MAX });
-        let (mut client, mut request, mut listed) = (line.connect()?, GetHistory { filter, before: None, limit: 0 }, 0);
+        let (mut client, mut request, mut listed) =
+            (line.connect_or_start()?, GetHistory { filter, before: None, limit: 0 }, 0);
         while listed < wanted {
             request.limit = PAGE.min(wanted - listed);
             let page = client.request(&request)?;

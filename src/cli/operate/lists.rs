@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use unicode_width::UnicodeWidthStr;
 
+use crate::cli::{counted, when};
 use crate::protocol::views::{Counts, Row, SessionState, SessionSummary, Stats, Status};
 use crate::text::escape;
 
@@ -23,10 +24,6 @@ pub fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> Str
 
 fn titled<const N: usize>(titles: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
     table(std::iter::once(titles.map(String::from)).chain(rows))
-}
-
-pub fn local(time: Timestamp) -> String {
-    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string()
 }
 
 /// The verdict, and what became of an escalation.
@@ -61,7 +58,7 @@ pub fn pending(rows: &[Row]) -> String {
 pub fn history(rows: &[Row]) -> String {
     table(rows.iter().map(|row| {
         let call = format!("{} {}", row.tool, row.summary);
-        [row.decision.to_string(), local(row.time), row.session.clone(), standing(row), row.checks.join(","), call]
+        [row.decision.to_string(), when::show(row.time), row.session.clone(), standing(row), row.checks.join(","), call]
     }))
 }
 
@@ -79,7 +76,7 @@ pub fn sessions(sessions: &[SessionSummary]) -> String {
         return "No agent has connected yet.\n".into();
     }
     let line = |it: &SessionSummary| {
-        let (agent, active) = (it.agent.clone().unwrap_or_default(), local(it.last_active));
+        let (agent, active) = (it.agent.clone().unwrap_or_default(), when::show(it.last_active));
         [it.session.clone(), agent, active, counts(it.rulings), it.waiting.to_string(), state(it)]
     };
     titled(["SESSION", "AGENT", "LAST ACTIVE", "RULINGS", "WAITING", "STATE"], sessions.iter().map(line))
@@ -102,8 +99,8 @@ pub fn stats(stats: &Stats) -> String {
 
 pub fn status(status: &Status) -> String {
     let mut lines = vec![
-        ("daemon", format!("secondkey {}, pid {}, since {}", status.version, status.pid, local(status.started))),
-        ("ledger", format!("{} entries in {}", status.head, status.ledger)),
+        ("daemon", format!("secondkey {}, pid {}, since {}", status.version, status.pid, when::show(status.started))),
+        ("ledger", format!("{} in {}", counted(status.head, "entry"), status.ledger)),
     ];
     if status.version != crate::protocol::VERSION {
         lines.push((
@@ -123,7 +120,10 @@ pub fn status(status: &Status) -> String {
     lines.extend([
         ("waiting", status.waiting.to_string()),
         ("rulings", format!("{} since it started", counts(status.rulings))),
-        ("connected", format!("{} agents, {} consoles", status.agents_connected, status.consoles)),
+        (
+            "connected",
+            format!("{}, {}", counted(status.agents_connected, "agent"), counted(status.consoles, "console")),
+        ),
         ("desktop", if status.desktop { "notifications are shown" } else { "none found" }.into()),
     ]);
     table(lines.into_iter().map(|(name, value)| [name.into(), value]))

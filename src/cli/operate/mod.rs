@@ -15,6 +15,7 @@ use serde::Serialize;
 
 use self::history::History;
 use self::sessions::SessionAction;
+use super::{service, when};
 use crate::policy::parse_duration;
 use crate::protocol::arguments::read_arguments;
 use crate::protocol::operator::*;
@@ -40,6 +41,7 @@ pub enum Command {
     /// Show a decision: the call, why it was stopped, and where each value came from
     #[command(after_help = "Example:\n  secondkey show d-41")]
     Show {
+        /// Its id, such as d-41
         decision: DecisionId,
         /// Also rule on it again from the ledger, and say whether the ruling is the same
         #[arg(long)]
@@ -51,6 +53,7 @@ pub enum Command {
     #[command(after_help = "Examples:\n  secondkey approve d-41\n  secondkey approve d-41 --grant 15m\n  \
                             secondkey approve d-41 --arguments '{\"amount\": 40}'")]
     Approve {
+        /// Its id, such as d-41
         decision: DecisionId,
         /// Refuse unless the case still has this digest, as `show` printed it
         #[arg(long)]
@@ -67,6 +70,7 @@ pub enum Command {
     /// Deny a waiting call. Exits 0 only if this command settled it
     #[command(after_help = "Example:\n  secondkey deny d-41 --note 'Use the account on file.'")]
     Deny {
+        /// Its id, such as d-41
         decision: DecisionId,
         /// Passed on to the model
         #[arg(long)]
@@ -82,7 +86,7 @@ pub enum Command {
     /// Show which checks ask most, and how often they are approved
     Stats {
         /// A date, a time, or an age such as 7d
-        #[arg(long, value_name = "WHEN", value_parser = parse_time, default_value = "7d")]
+        #[arg(long, value_name = "WHEN", value_parser = when::since, default_value = "7d")]
         since: Timestamp,
         #[command(flatten)]
         line: Line,
@@ -99,16 +103,15 @@ pub enum Command {
     Status(Line),
 }
 
-fn parse_time(text: &str) -> Result<Timestamp, &'static str> {
-    let ago = || Timestamp::now().checked_sub(parse_duration(text).ok()?).ok();
-    let local = || jiff::tz::TimeZone::system().to_timestamp(text.parse().ok()?).ok();
-    text.parse().ok().or_else(local).or_else(ago).ok_or("give a date such as 2027-01-31, a time, or an age such as 7d")
-}
-
 impl Line {
     fn connect(&self) -> anyhow::Result<Client> {
         let own = || Home::locate().map(|home| home.operator_socket());
         Ok(Client::connect(self.socket.clone().map_or_else(own, Ok)?)?)
+    }
+
+    /// For a look at the past, which should not depend on whether a daemon happens to run.
+    fn connect_or_start(&self) -> anyhow::Result<Client> {
+        if self.socket.is_some() { self.connect() } else { service::operator() }
     }
 
     /// Prints each item as JSON, or all of them as `for_people` words it.
@@ -153,11 +156,11 @@ impl Command {
             }
             Self::History(history) => history.run(),
             Self::Stats { since, line } => {
-                let stats = line.connect()?.request(&GetStats { since, periods: 28 })?;
+                let stats = line.connect_or_start()?.request(&GetStats { since, periods: 28 })?;
                 line.print(&[&stats], || lists::stats(&stats))
             }
             Self::Sessions { action: None, line } => {
-                let sessions = line.connect()?.request(&GetSessions { limit: usize::MAX })?;
+                let sessions = line.connect_or_start()?.request(&GetSessions { limit: usize::MAX })?;
                 line.print(&sessions, || lists::sessions(&sessions))
             }
             Self::Sessions { action: Some(action), line } => action.run(&line),
@@ -170,12 +173,18 @@ impl Command {
 }
 
 fn show(decision: DecisionId, replay: bool, line: &Line) -> anyhow::Result<()> {
-    let mut client = line.connect()?;
+    let mut client = line.connect_or_start()?;
     let case = client.request(&GetCase { decision })?;
     line.print(&[&case], || case::describe(&case))?;
     if replay {
         let replayed = client.request(&Replay { decision })?;
-        line.print(&[&replayed], || format!("\nReplayed: {}.\n", replayed.now))?;
+        line.print(&[&replayed], || {
+            format!(
+                "\nReplayed: {}, {}.\n",
+                replayed.now,
+                if replayed.same { "as recorded" } else { "NOT as recorded" }
+            )
+        })?;
         let why = if replayed.other_engine { "; another version of the engine made it" } else { "" };
         replayed
             .same

@@ -22,7 +22,7 @@ pub enum SessionAction {
 
 impl SessionAction {
     pub fn run(self, line: &Line) -> anyhow::Result<()> {
-        let mut client = line.connect()?;
+        let mut client = line.connect_or_start()?;
         let (session, control, done) = match self {
             Self::Pause { session } => (session, Control::Pause, "Paused"),
             Self::Stop { session } => (session, Control::Stop, "Stopped"),

@@ -62,7 +62,7 @@ impl Options {
     }
 }
 
-fn misspellings(mentions: &[Mention], definitions: &[Definition]) -> Vec<PolicyError> {
+pub(super) fn misspellings(mentions: &[Mention], definitions: &[Definition]) -> Vec<PolicyError> {
     let problem = |mention: &Mention| match &mention.of {
         Mentioned::Tool(tool) => unknown_tool(tool, definitions),
         Mentioned::Argument { tools, path } => unknown_argument(tools, path, definitions),

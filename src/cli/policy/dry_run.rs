@@ -8,6 +8,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use super::check::misspellings;
 use super::simulation::{Ruled, Simulation};
 use super::tally::Tally;
 use super::{open, read_tools, recording, shortened, write_json};
@@ -63,11 +64,14 @@ struct Reason<'a> {
 impl Options {
     pub fn run(self, out: &mut impl Write) -> anyhow::Result<()> {
         let tools = (!self.tools.is_empty()).then(|| read_tools(&self.tools)).transpose()?;
-        let mut simulation = Simulation::new(self.policy.as_deref(), tools)?;
+        let mut simulation = Simulation::new(self.policy.as_deref(), tools.clone())?;
+        for mistake in tools.iter().flat_map(|tools| misspellings(&simulation.policy().mentions, tools)) {
+            writeln!(std::io::stderr(), "warning: line {} of the policy: {}", mistake.line, escape(&mistake.problem))?;
+        }
         let mut tally = Tally::new(simulation.policy(), self.examples);
         let progress = self.progress()?;
         for path in &self.files {
-            let (file, mut number) = (path.display().to_string(), 0);
+            let (file, mut number, before) = (path.display().to_string(), 0, tally.calls());
             let played = recording::read(progress.wrap_read(open(path)?), |recording| {
                 number += 1;
                 let session = match recording.details.get("id") {
@@ -84,6 +88,9 @@ impl Options {
                 Ok(())
             });
             played.with_context(|| escape(&file).into_owned())?;
+            if tally.calls() == before && self.files.len() > 1 {
+                progress.suspend(|| writeln!(std::io::stderr(), "note: {} holds no tool call", escape(&file)))?;
+            }
         }
         progress.finish_and_clear();
         if !simulation.unattributed.is_empty() {

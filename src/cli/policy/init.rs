@@ -18,7 +18,7 @@ const HEAD: &str = r#"## A draft. The built-in protection always applies, and th
 ##   secondkey dry-run --policy FILE CONVERSATIONS   shows what it would have stopped
 ##   secondkey policy install FILE --name default    puts it in force
 
-mode = "enforce"  # "shadow" stops nothing at all, and records what it would have ruled
+mode = "enforce"  # "shadow" answers allow, and records what it would have ruled
 
 [escalation]
 timeout = "5m"  # then a call that nobody has answered is denied

@@ -23,8 +23,8 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  secondkey policy install shop.toml
-  secondkey policy install strict.toml --name default")]
+  secondkey policy install shop.toml --name default
+  secondkey policy install strict.toml")]
 pub struct Options {
     file: PathBuf,
     /// "default" is the policy of sessions that have no other [default: the file's name; "default" for policy.toml]
@@ -54,7 +54,10 @@ impl Options {
         }
         let users = match (name, file.policy.folders.as_slice()) {
             (DEFAULT, _) => "sessions that have no other policy".to_owned(),
-            (_, []) => format!("sessions that ask for the policy \"{name}\""),
+            (_, []) => format!(
+                "sessions that ask for the policy \"{name}\", and NO OTHERS.\n\
+                 Ask with Guard(policy=\"{name}\") or --policy {name}, or install it with --name default"
+            ),
             (_, folders) => format!("sessions that start in {}", escape(&folders.join(" or "))),
         };
         Ok(writeln!(out, "Installed as {}. It rules on {users}.", path.display())?)

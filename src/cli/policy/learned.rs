@@ -6,7 +6,6 @@ use super::{counted, write_json};
 use crate::daemon::policies::DEFAULT;
 use crate::guard::learning::LearnedRule;
 use crate::protocol::operator::{Forget, GetLearned};
-use crate::protocol::{Client, Home};
 use crate::text::escape;
 
 #[derive(clap::Args)]
@@ -33,7 +32,7 @@ enum Action {
 
 impl Options {
     pub fn run(self, out: &mut impl Write) -> anyhow::Result<()> {
-        let mut daemon = Client::connect(Home::locate()?.operator_socket())?;
+        let mut daemon = crate::cli::service::operator()?;
         if let Some(Action::Forget { rules }) = self.action {
             return rules.into_iter().try_for_each(|rule| {
                 daemon.request(&Forget { rule: rule.clone() })?;
@@ -51,7 +50,7 @@ impl Options {
 fn write_rule(out: &mut impl Write, rule: &LearnedRule) -> anyhow::Result<()> {
     let under = if rule.policy == DEFAULT { String::new() } else { format!(" (policy {})", escape(&rule.policy)) };
     let decisions = rule.taught_by.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
-    let (refusals, when) = (counted(rule.refusals as usize, "refusal"), rule.learned_at.strftime("%F %R UTC"));
+    let (refusals, when) = (counted(rule.refusals, "refusal"), rule.learned_at.strftime("%F %R UTC"));
     writeln!(out, "{}  {}{under} is refused when {}", rule.id, escape(&rule.tool), escape(&rule.condition))?;
     Ok(writeln!(out, "    \"{}\"\n    {refusals}; learned {when} from {decisions}", escape(&rule.error))?)
 }

@@ -18,6 +18,7 @@ use std::process::ExitCode;
 use anyhow::Context;
 use serde_json::Value;
 
+use super::counted;
 use crate::daemon::policies::{PolicyFile, is_blank};
 use crate::guard::tools::{Definition, read_definitions};
 use crate::text::escape;
@@ -126,9 +127,4 @@ fn shortened(text: &str, most: usize) -> String {
         Some((end, _)) => format!("{}…", escape(&text[..end])),
         None => escape(text).into_owned(),
     }
-}
-
-/// "1 call", "2 calls".
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -8,12 +8,12 @@ use serde::Serialize;
 
 use super::rerun::{Pair, Rerun, Survey, Trial};
 use super::{counted, read_policy, shortened, write_json};
+use crate::cli::audit::ledger_folder;
 use crate::daemon::policies::DEFAULT;
 use crate::guard::shared::Shared;
 use crate::guard::steps::InForce;
 use crate::guard::{DecisionId, ENGINE, Finding, Ruling};
 use crate::policy::Verdict;
-use crate::protocol::Home;
 
 #[derive(clap::Args)]
 #[command(after_help = "Needs no daemon. Exits with 1 if anything differs.
@@ -22,6 +22,8 @@ Examples:
   secondkey replay
   secondkey replay --policy stricter.toml")]
 pub struct Options {
+    /// A copy of a ledger's folder [default: this user's ledger]
+    folder: Option<PathBuf>,
     /// List the verdicts that this policy would change
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
@@ -70,12 +72,11 @@ struct Totals {
 impl Options {
     /// True if nothing differs.
     pub fn run(self, out: &mut impl Write) -> anyhow::Result<bool> {
-        let home = Home::locate()?;
         let trial = self.policy.as_deref().map(|path| self.trial(path)).transpose()?;
         let progress = ProgressBar::no_length().with_finish(ProgressFinish::AndClear);
         progress.set_style(ProgressStyle::with_template("{spinner} checking entry {human_pos}")?);
-        let ledger = home.ledger();
-        let survey = if ledger.exists() { Survey::of(&ledger, &progress)? } else { Survey::default() };
+        let ledger = ledger_folder(self.folder.clone())?;
+        let survey = Survey::of(&ledger, &progress)?;
         anyhow::ensure!(survey.entries > 0, "there is no ledger in {}", ledger.display());
         progress.set_style(ProgressStyle::with_template("{bar:30} {percent}% replaying")?);
         progress.set_length(survey.entries);

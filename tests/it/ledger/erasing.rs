@@ -37,12 +37,13 @@ fn a_pruned_session_leaves_no_text_and_allows_nothing_new() {
 #[test]
 fn only_sessions_idle_for_that_long_are_pruned() {
     let daemon = busy_daemon();
-    assert_eq!(daemon.ok(&["prune", "--idle", "1h"]), "Erased 0 entries of 0 sessions.\n");
+    assert!(daemon.fails(&["prune", "--idle", "1s"]).contains("add --yes"));
+    assert_eq!(daemon.ok(&["prune", "--idle", "1h", "--yes"]), "Erased 0 entries of 0 sessions.\n");
     assert!(daemon.fails(&["prune", "--session", "west"]).contains("west"));
     assert!(daemon.fails(&["prune"]).contains("--idle"));
     assert!(is_on_disk(&daemon, "Words of north"));
     eventually("both to be idle", || {
-        daemon.ok(&["prune", "--idle", "1s"]);
+        daemon.ok(&["prune", "--idle", "1s", "--yes"]);
         daemon.json(&["sessions"]).is_empty().then_some(())
     });
     assert!(!is_on_disk(&daemon, "Words of"));

@@ -4,17 +4,16 @@ mod sheet;
 
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
-use std::time::Duration;
 
 use anyhow::Context;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
+use super::ledger_folder;
+use crate::cli::when;
 use crate::guard::Event;
 use crate::ledger::{Entry, Hash, Line, Walk};
-use crate::policy::parse_duration;
-use crate::protocol::Home;
 use crate::text::escape::json_line;
 
 pub const EXAMPLES: &str = "It needs no daemon. At a break in the chain it stops, and exits with 1.
@@ -35,9 +34,12 @@ pub struct Options {
     /// Only entries of these kinds
     #[arg(long, value_delimiter = ',', value_parser = KINDS)]
     kind: Vec<String>,
-    /// Only entries of the last 30d, 12h and so on
-    #[arg(long, value_name = "AGE", value_parser = parse_duration)]
-    since: Option<Duration>,
+    /// Only entries from then on: a date, a time, or an age such as 30d
+    #[arg(long, value_name = "WHEN", value_parser = when::since)]
+    since: Option<Timestamp>,
+    /// Only entries up to then
+    #[arg(long, value_name = "WHEN", value_parser = when::until)]
+    until: Option<Timestamp>,
 }
 
 const KINDS: [&str; 12] = [
@@ -79,13 +81,12 @@ pub fn run(options: Options, out: &mut impl Write) -> anyhow::Result<()> {
 }
 
 fn each_record(options: &Options, mut write: impl FnMut(&Record) -> anyhow::Result<()>) -> anyhow::Result<()> {
-    let folder = options.folder.clone().map_or_else(|| Home::locate().map(|home| home.ledger()), Ok)?;
-    anyhow::ensure!(folder.is_dir(), "there is no ledger folder at {}", folder.display());
-    let since = options.since.map(|age| Timestamp::now().checked_sub(age)).transpose()?;
+    let folder = ledger_folder(options.folder.clone())?;
+    let period = options.since.unwrap_or(Timestamp::MIN)..=options.until.unwrap_or(Timestamp::MAX);
     let mut visit = |line: &Line| {
         let time = line.time().map_err(crate::ledger::LedgerError::from)?;
         let of_kind = options.kind.is_empty() || options.kind.iter().any(|kind| kind == line.kind);
-        if !of_kind || since.is_some_and(|since| time < since) {
+        if !of_kind || !period.contains(&time) {
             return Ok(());
         }
         let record = read(line, time).with_context(|| format!("entry {} cannot be read", line.entry))?;
