@@ -73,7 +73,7 @@ fn every_link_leads_to_a_file_and_a_heading() {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
             let target = if file.is_empty() { page.clone() } else { page.parent().unwrap().join(file) };
             assert!(target.exists(), "{}: {link}", page.display());
-            let slug = |heading: &str| heading.to_lowercase().replace(' ', "-").replace(['`', ',', ':'], "");
+            let slug = |heading: &str| heading.to_lowercase().replace(' ', "-").replace(['`', ',', ':', '\''], "");
             let has_heading =
                 |text: String| text.lines().any(|line| slug(line.trim_start_matches('#').trim()) == anchor);
             assert!(

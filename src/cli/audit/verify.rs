@@ -95,7 +95,7 @@ fn describe(progress: &Progress, key_checked: bool, kept: &[Checkpoint], out: &m
         // The checkpoint's own entry comes after what it signs.
         let later = match progress.head - entry - 1 {
             0 => String::new(),
-            unsigned => format!("; {} not signed yet", counted(unsigned, "later entry is")),
+            unsigned => format!("; {} not signed yet", counted(unsigned, "later entry")),
         };
         writeln!(out, "  signed   through entry {entry}, at {time:.0}{later}")?;
         let doubt = if key_checked { "" } else { " (as the chain says: check it with --public-key)" };
