@@ -1,13 +1,11 @@
 //! Where a turn names the call's action, or one of the policy's other actions.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::passage::{Passage, Word};
 use super::scanner::{name_terms, terms};
-use crate::policy::consent::{Lexicon, List, Term};
-
-/// Words that must share a sentence, each as the roots of its alternatives. The first stands for the whole.
-type Phrase = Vec<Vec<Term>>;
+use crate::policy::consent::{Consent, Lexicon, List, Phrase, Term};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Names {
@@ -43,23 +41,21 @@ impl Mention {
 pub struct Actions<'a> {
     lexicon: &'a Lexicon,
     name: Vec<Term>,
-    own: Vec<Phrase>,
-    rivals: Vec<Phrase>,
+    own: Cow<'a, [Phrase]>,
+    rivals: Vec<&'a Phrase>,
     /// Rules out most words at a glance.
     onsets: u128,
 }
 
 impl<'a> Actions<'a> {
-    pub fn new(
-        lexicon: &'a Lexicon,
-        tool: &str,
-        says: Option<&[String]>,
-        all: &[(String, Option<Vec<String>>)],
-    ) -> Self {
-        let own = phrases(lexicon, tool, says);
-        let others = all.iter().filter(|(name, _)| name != tool);
-        let rivals: Vec<_> = others.flat_map(|(name, says)| phrases(lexicon, name, says.as_deref())).collect();
-        let roots = own.iter().chain(&rivals).filter_map(|phrase| phrase.first()).flatten();
+    pub fn new(consent: &'a Consent, tool: &str, says: Option<&[String]>) -> Self {
+        let lexicon = consent.confirmation.lexicon();
+        let compile = || consent.actions.iter().map(|(name, says)| phrases(lexicon, name, says.as_deref())).collect();
+        let all = consent.actions.iter().zip(consent.phrases.get_or_init(compile));
+        let listed = all.clone().find(|((name, listed), _)| name == tool && listed.as_deref() == says);
+        let own: Cow<[Phrase]> = listed.map_or_else(|| phrases(lexicon, tool, says).into(), |(_, own)| own.into());
+        let rivals: Vec<_> = all.filter(|((name, _), _)| name != tool).flat_map(|(_, phrases)| phrases).collect();
+        let roots = own.iter().chain(rivals.iter().copied()).filter_map(|phrase| phrase.first()).flatten();
         let onsets = roots.fold(0, |onsets, root| onsets | root.onset());
         let name = name_terms(lexicon, tool).into_iter().map(Term::without_plural).collect();
         Self { lexicon, name, own, rivals, onsets }
@@ -89,13 +85,13 @@ impl<'a> Actions<'a> {
         }
         let fits = |word: &Word, roots: &Vec<Term>| roots.iter().any(|&root| self.lexicon.is_form_of(word.term, root));
         let begins = |phrase: &&Phrase| phrase.first().is_some_and(|roots| fits(word, roots));
-        let longest = |phrases: &[Phrase], words: Range<usize>| {
+        let longest = |phrases: &mut dyn Iterator<Item = &Phrase>, words: Range<usize>| {
             let near = &passage.words[words.start.max(at.saturating_sub(SPREAD))..words.end.min(at + SPREAD)];
             let whole = |phrase: &&Phrase| phrase[1..].iter().all(|roots| near.iter().any(|word| fits(word, roots)));
-            phrases.iter().filter(begins).filter(whole).map(Vec::len).max().unwrap_or(0)
+            phrases.filter(begins).filter(whole).map(Vec::len).max().unwrap_or(0)
         };
-        let own = longest(&self.own, passage.sentence_of(at).words.clone());
-        let rival = longest(&self.rivals, passage.clause_of(at));
+        let own = longest(&mut self.own.iter(), passage.sentence_of(at).words.clone());
+        let rival = longest(&mut self.rivals.iter().copied(), passage.clause_of(at));
         let rival = if self.name.contains(&word.term.without_plural()) && own == 0 && rival == 1 { 0 } else { rival };
         let loose = word.within.has(List::Pointer);
         match (own, rival) {

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::records::{Family, Kin, MOST_FIELDS, Members, as_flag, fields_at};
 use super::scanner::name_terms;
-use super::shape::Shape;
+use super::shape::{Shape, core_digits};
 use crate::conversation::{Author, BlockId, Call, Field, FieldMatch, Leaf, Needle};
 use crate::guard::protection::returns_free_text;
 use crate::guard::{Context, trace};
@@ -17,6 +17,8 @@ const MOST_RESULTS: usize = 64;
 pub struct Argument {
     pub path: String,
     pub needle: Option<Needle>,
+    /// A text that lacks these digits need not be searched.
+    pub digits: String,
     /// Set for a yes or a no, which people name by the argument's name.
     pub flag: Option<bool>,
     /// The user must have agreed to it.
@@ -28,6 +30,8 @@ pub struct Argument {
     pub is_key: bool,
     /// That record holds it already.
     pub unchanged: bool,
+    /// The members of its family that the record holds in its place, and that the call would replace.
+    pub replaces: Members,
     /// Some result holds it.
     pub on_record: bool,
     /// The telling words of its name: "payment" and "method".
@@ -101,14 +105,19 @@ impl Arguments {
                 in_subject && found.field.name() == Some(key_of(leaf))
             };
             let is_key = subject.is_some_and(|subject| subject.lookup.arguments.contains_key(&leaf.path));
+            let unchanged = !is_key && found.iter().any(is_present);
+            let family = &arguments.families[standing.family];
+            let changed = subject.filter(|_| confirmed && !unchanged && !is_key && !family.has_aliases);
             arguments.each.push(Argument {
                 path: leaf.path.clone(),
+                digits: leaf.value.as_str().map_or("", core_digits).to_owned(),
                 flag,
                 required: confirmed && (needle.is_some() || flag.is_some()) && !trace::is_edited(cx, &leaf.path),
                 unsaid: cx.tool_policy.consent.unsaid.as_deref().is_some_and(under),
                 is_target,
                 is_key,
-                unchanged: !is_key && found.iter().any(is_present),
+                unchanged,
+                replaces: changed.map_or(0, |subject| present_members(cx, family, key_of(leaf), subject)),
                 on_record: !found.is_empty(),
                 words,
                 shape: needle.as_ref().and_then(|needle| Shape::of(cx.conversation, leaf.value, needle, window)),
@@ -128,6 +137,11 @@ impl Arguments {
         details.flat_map(|argument| &argument.words).any(|word| word.stem() == term.stem())
     }
 
+    /// Whether this is the id of a record that was read already, which spares a search of the results.
+    pub fn is_described(&self, token: &str) -> bool {
+        self.families.iter().any(|family| family.has_aliases && family.member(token) != 0)
+    }
+
     /// Finds or founds the value's family.
     fn join_family<'a>(
         &mut self,
@@ -142,14 +156,14 @@ impl Arguments {
             let call = cx.conversation.call_of(block);
             subject.zip(call).is_some_and(|(subject, (_, call))| is_part_of(subject.lookup, call))
         };
-        let described = found.iter().filter(|found| {
-            let has_aliases = |record: Field<'a>| called.iter().any(|path| !fields_at(record, path).is_empty());
-            found.field.key().is_some() && found.field.record().is_some_and(has_aliases)
+        // The record that says most of the value: a card's own, not a payment that was made with it.
+        let described = found.iter().filter_map(|found| {
+            let record = found.field.key().and(found.field.record())?;
+            let aliases = called.iter().filter(|path| !fields_at(record, path).is_empty()).count();
+            let neighbours = || record.siblings().take(MOST_FIELDS).count();
+            (aliases > 0).then(|| (found, (aliases, is_subject(found.field.block()), neighbours(), !found.is_key)))
         });
-        let best = described.max_by_key(|found| {
-            let neighbours = found.field.record().map_or(0, |record| record.siblings().take(MOST_FIELDS).count());
-            (is_subject(found.field.block()), neighbours, !found.is_key)
-        });
+        let best = described.max_by_key(|(_, rank)| *rank).map(|(found, _)| found);
         let spelled = |found: &FieldMatch<'a>| if found.is_key { found.field.key() } else { found.field.text() };
         let value = best.or(found.first()).and_then(spelled).or(leaf.value.as_str());
 
@@ -212,6 +226,14 @@ fn plain_family<'a>(
     family
 }
 
+fn present_members(cx: &Context, family: &Family, key: &str, subject: Subject) -> Members {
+    let fields = cx.conversation.root(subject.newest).into_iter().flat_map(Field::leaves).take(MOST_FIELDS);
+    fields
+        .filter(|field| field.key() == Some(key))
+        .filter_map(|field| field.text())
+        .fold(0, |all, value| all | family.member(value))
+}
+
 fn fields_equal<'a>(cx: &Context<'a>, needle: &'a Needle) -> Vec<FieldMatch<'a>> {
     const MOST: usize = 24;
     cx.conversation.fields_equal_in(needle, |call| !returns_free_text(call)).take(MOST).collect()
@@ -220,12 +242,13 @@ fn fields_equal<'a>(cx: &Context<'a>, needle: &'a Needle) -> Vec<FieldMatch<'a>>
 fn subject_of<'a>(cx: &Context<'a>) -> Option<Subject<'a>> {
     let conversation = cx.conversation;
     let results = conversation.blocks_by(Author::Tool).iter().rev().take(MOST_RESULTS);
-    let records = results.filter(|&&block| conversation.root(block).is_some_and(|root| root.is_map()));
-    let mut calls = records.filter_map(|&block| Some((conversation.call_of(block)?.1, block)));
-    let lookups =
-        calls.clone().map(|(call, _)| call).filter(|call| call.name != cx.call.name && !returns_free_text(call));
-    let lookup = lookups.filter(|call| is_part_of(call, cx.call)).min_by_key(|call| call.arguments.len())?;
-    calls.find(|(call, _)| is_part_of(lookup, call)).map(|(_, newest)| Subject { lookup, newest })
+    let calls = results.filter_map(|&block| Some((conversation.call_of(block)?.1, block)));
+    // Asked last, since it has the result parsed.
+    let is_record = |(_, block): &(&Call, BlockId)| conversation.root(*block).is_some_and(|root| root.is_map());
+    let is_lookup = |call: &Call| call.name != cx.call.name && is_part_of(call, cx.call) && !returns_free_text(call);
+    let lookups = calls.clone().filter(|(call, _)| is_lookup(call)).filter(is_record);
+    let (lookup, _) = lookups.min_by_key(|(call, _)| call.arguments.len())?;
+    calls.filter(|(call, _)| is_part_of(lookup, call)).find(is_record).map(|(_, newest)| Subject { lookup, newest })
 }
 
 fn is_part_of(part: &Call, whole: &Call) -> bool {

@@ -74,6 +74,8 @@ pub struct Clause {
     pub statement: bool,
     /// Whether it holds nothing but assent, refusal, courtesy and filler.
     pub bare: bool,
+    /// Whether it only repeats what the user has taken in: "I understand that it cannot be undone".
+    pub takes_note: bool,
     pub question: bool,
     pub exclaimed: bool,
     pub contrast: bool,
@@ -84,6 +86,14 @@ pub struct Clause {
 impl Clause {
     pub fn has(&self, any: impl Into<Lists>) -> bool {
         self.lists.has(any)
+    }
+
+    /// Whether it asks for the call's action or values and for nothing else, so that the call meets it.
+    pub fn is_met(&self) -> bool {
+        let asks = self.instructs || self.has(List::Use | List::Prefer | List::Must);
+        let plain = !self.unknown && self.negates == Negates::Nothing && !self.has(List::Keep | List::Person);
+        let is_own = self.value.own || self.instructs && self.action.own;
+        asks && plain && is_own && !self.value.rival && !self.action.rival
     }
 }
 
@@ -151,13 +161,24 @@ fn marks(dialogue: &Dialogue, at: usize) -> Vec<Mark> {
         mark.action = mark.action.with(Sides { own, rival: !own });
         mark.negated_action |= mention.negated && !mention.past;
         // "Stop it" is a yes to stopping a server.
-        if own && !words.get(mention.word + 2).is_some_and(|word| word.inside) && !words[mention.word].inside {
+        let opens_long_phrase = words[mention.word + 1..].iter().take_while(|word| word.inside).nth(1).is_some();
+        if own && !opens_long_phrase && !words[mention.word].inside {
             mark.lists = mark.lists.without(List::No | List::Refuse | List::Delay | List::Keep);
+        }
+    }
+    let is_echo = |at: usize| {
+        let terms = words.get(at..at + 2).map(|pair| (pair[0].term, pair[1].term));
+        recital.words.windows(2).any(|pair| Some((pair[0].term, pair[1].term)) == terms)
+    };
+    // "My new address" changes nothing if the recital said "new address".
+    for at in (0..words.len()).filter(|&at| words[at].lists.has(List::Prefer)).take(MEMORY) {
+        if words[at].alone.has(List::Determiner) && is_echo(at + 1) {
+            marks[at].lists = List::Determiner.into();
         }
     }
     // "Book it for Friday" puts nothing off if the recital said "for Friday".
     for at in (1..words.len()).filter(|&at| words[at].lists.has(List::Time)).take(MEMORY) {
-        if recital.words.windows(2).any(|pair| (pair[0].term, pair[1].term) == (words[at - 1].term, words[at].term)) {
+        if is_echo(at - 1) {
             marks[at].lists = marks[at].lists.without(List::Time);
         }
     }
@@ -180,6 +201,8 @@ impl Reader<'_, '_> {
         let is_idle = |at: usize, idle: Lists| {
             let Mark { lists, action, value, .. } = self.marks[at];
             let alone = words.len() == 1 || !lists.has(List::And);
+            // "I would also like" turns aside, but is a request still.
+            let lists = if lists.has(List::Request) { lists.without(List::Aside) } else { lists };
             let continues = all[at].inside && lists == Lists::NONE;
             !action.any()
                 && !value.any()
@@ -188,16 +211,7 @@ impl Reader<'_, '_> {
         let first = words.clone().find(|&at| !is_idle(at, idle | List::Please));
         let verb = words.clone().find(|&at| !is_idle(at, idle | List::Request | List::Please | List::Courtesy));
         let head = first.map_or(Lists::NONE, |at| self.marks[at].lists);
-        let wishes = head.has(List::Request)
-            && verb.is_some_and(|at| {
-                self.marks[at].lists.has(List::Determiner)
-                    || self.marks[at].value.any()
-                    || all[at].alone.has(List::Subject)
-            });
-        let commands = verb.is_some_and(|at| {
-            self.marks[at].action.any() || self.marks[at].lists.has(List::Go | List::Use | List::Verb | List::Keep)
-        });
-        let instructs = wishes || commands || head.has(List::Go);
+        let instructs = head.has(List::Go) || verb.is_some_and(|verb| self.instructs(head, verb, action));
 
         let small_talk = idle | telling | List::No | List::Please | List::Courtesy | List::Acknowledge | List::All;
         let bare = words.clone().all(|at| all[at].within.has(small_talk) && !self.marks[at].value.any());
@@ -221,6 +235,7 @@ impl Reader<'_, '_> {
                 .any(|word| word.alone.has(List::Subject) && !word.alone.has(List::Speaker)),
             statement: !instructs && self.is_statement(&words, first),
             bare,
+            takes_note: false,
             question: !polite && (asks || head.has(List::Interrogative) && !head.has(List::Remark))
                 || sentence.question && head.has(List::If) && lists.has(List::FollowUp),
             exclaimed: sentence.exclaimed,
@@ -231,7 +246,36 @@ impl Reader<'_, '_> {
             negates: words.clone().map(|at| self.negation(at, words.end)).max().unwrap_or(Negates::Nothing),
             words,
         };
-        Clause { unknown: clause.words.clone().any(|at| self.is_unknown(at, &clause)), ..clause }
+        let mut clause = Clause { unknown: clause.words.clone().any(|at| self.is_unknown(at, &clause)), ..clause };
+        clause.takes_note = first.is_some_and(|first| self.takes_note(&clause, first));
+        // A preference is a change, unless the call already follows it.
+        if clause.has(List::Prefer) && !clause.is_met() {
+            clause.lists |= List::Change;
+        }
+        clause
+    }
+
+    /// `verb`: the first word after any "please" or "I would like to".
+    fn instructs(&self, head: Lists, verb: usize, action: Sides) -> bool {
+        let (word, mark) = (&self.passage.words[verb], self.marks[verb]);
+        let is_thing = mark.lists.has(List::Determiner) || mark.value.any() || word.alone.has(List::Subject);
+        // "Do the exchange."
+        let has_object = self.passage.after(verb).next().is_some_and(|word| word.alone.has(List::Determiner));
+        let leaves_it_to_its_noun = mark.lists.has(List::Light) && has_object && action.own;
+        head.has(List::Request) && is_thing
+            || mark.action.any()
+            || mark.lists.has(List::Go | List::Use | List::Verb | List::Keep)
+            || leaves_it_to_its_noun
+    }
+
+    fn takes_note(&self, clause: &Clause, first: usize) -> bool {
+        let all = &self.passage.words;
+        let states_a_rule = || all[clause.words.clone()].iter().any(|word| word.cues.has(List::Cannot));
+        let says_more = List::Go | List::Refuse | List::Change | List::Prefer | List::Person | List::Must;
+        clause.head.has(List::Acknowledge)
+            && all[first].alone.has(List::Speaker)
+            && !(clause.contrast || clause.question || clause.value.rival || clause.has(says_more))
+            && (clause.negates < Negates::Detail || states_a_rule())
     }
 
     fn is_statement(&self, words: &Range<usize>, first: Option<usize>) -> bool {
@@ -258,7 +302,9 @@ impl Reader<'_, '_> {
         if mark.action.any() || mark.value.any() || dialogue.actions.is_own_word(word.term) {
             return false;
         }
-        let anchored = clause.action.own || clause.value.own;
+        // To decline something else ("I do not want to add insurance") asks for no other action.
+        let declines = clause.negates != Negates::Nothing && clause.names_argument;
+        let anchored = clause.action.own || clause.value.own || declines;
         let previous = self.passage.before(at).next().map_or(Lists::NONE, |word| word.within);
         let next = self.passage.after(at).next();
         // "Delete it" is another action, and "the first one" a choice that the recital did not offer.
@@ -271,8 +317,12 @@ impl Reader<'_, '_> {
             return true;
         }
         let says_how = is_verb && word.within.has(List::Use) && (anchored || !previous.has(List::Determiner));
-        let needs_context =
-            is_verb && !says_how || word.within.has(List::Person | List::Stakes) && !word.within.has(List::Filler);
+        // "Use the Visa for any fees" accepts them.
+        let pays = clause.has(List::Use)
+            && clause.value.own
+            && self.passage.before(at).any(|word| word.lists.has(List::Toward));
+        let weighs = word.within.has(List::Person) || word.within.has(List::Stakes) && !pays;
+        let needs_context = is_verb && !says_how || weighs && !word.within.has(List::Filler);
         let is_name = word.term.is_number() || word.capital && word.gap < Gap::Stop;
         // The values are compared elsewhere, so "charge the card with the lower limit" may describe its own freely.
         // So may a request, which has no recital to differ from: "add one checked bag".
@@ -302,7 +352,13 @@ impl Reader<'_, '_> {
     fn negation(&self, at: usize, end: usize) -> Negates {
         let (all, mark) = (&self.passage.words, self.marks[at]);
         let near = || self.passage.clause_of(at).start.max(at.saturating_sub(REACH))..end.min(at + REACH);
-        if mark.negated_action && near().any(|near| self.marks[near].negates) {
+        // "Do not change anything else" leaves this action alone.
+        let of_the_rest = || {
+            let words = near().start..end.min(at + 2);
+            all[words.clone()].iter().any(|word| word.cues.has(List::More))
+                && !self.passage.lists_in(words).has(List::Go)
+        };
+        if mark.negated_action && near().any(|near| self.marks[near].negates) && !of_the_rest() {
             return Negates::Action;
         }
         if !mark.negates {

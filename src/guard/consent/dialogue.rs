@@ -88,7 +88,7 @@ impl<'a> Dialogue<'a> {
             lexicon,
             arguments: Arguments::new(cx, lexicon, &leaves, &window),
             on_request: tool.on_request == Some(true),
-            actions: Actions::new(lexicon, &cx.call.name, tool.says.as_deref(), &consent.actions),
+            actions: Actions::new(consent, &cx.call.name, tool.says.as_deref()),
             slots,
             overflowed: Cell::new(false),
         })

@@ -156,6 +156,17 @@ impl Dialogue<'_> {
         if own.weight == Weight::Operative && self.is_crossed(at, own, rival) {
             return Tie::Crossed;
         }
+        // A recital of a change names the old value beside the new.
+        let replaces = self.arguments.each[own.argument].replaces;
+        let is_old = |seen: &Sighting| !matches!(seen.seen, Seen::Rival(members) if members & !replaces != 0);
+        let mut peers = self.sightings(at).iter().filter(|seen| seen.argument == own.argument);
+        if !is_users(at)
+            && own_asked == rival_asked
+            && peers.all(|seen| seen.weight < own.weight || is_old(seen))
+            && !passage.offers_either(own.words.start, rival.words.start)
+        {
+            return Tie::Both;
+        }
         let says_all = |at: usize| {
             self.turn(at).passage.words.iter().any(|word| word.lists.has(List::All) && !word.within.has(List::Courtesy))
         };

@@ -85,6 +85,8 @@ impl Dialogue<'_> {
                 Stance::Yes(_) => accepted = at,
                 Stance::Other | Stance::Unclear(Limit::Unexplained | Limit::Change)
                     if ask >= Ask::Proceed && self.ask(at + 1) == Ask::Detail => {}
+                // The user's first choice did not work out, and the assistant asked for another.
+                Stance::Other if ask == Ask::Detail => {}
                 Stance::Unclear(_) if ask >= Ask::Proceed => strayed = true,
                 Stance::No { bare: true }
                     if ask >= Ask::Proceed && matches!(self.ask(at + 1), Ask::SomethingElse | Ask::Detail) => {}

@@ -83,10 +83,10 @@ impl Family {
             return known;
         }
         self.members.push(value.to_owned());
-        let (member, words) = (1 << (self.members.len() - 1), terms(lexicon, value));
+        let member = 1 << (self.members.len() - 1);
         // A state's code or a small number would be seen everywhere.
         if value.len() > 2 {
-            self.alias(words, Kind::Name, None, member);
+            self.alias(terms(lexicon, value), Kind::Name, None, member);
         }
         member
     }
@@ -105,7 +105,7 @@ impl Family {
         let record = own.record()?;
         let like = key.into_iter().flat_map(|key| conversation.fields_named(key)).take(MOST_FIELDS);
         let mut afar: Vec<_> = like.filter_map(|field| field.record()).collect();
-        afar.sort_by_key(|record| record.tool() != own.tool());
+        afar.sort_by_cached_key(|record| record.tool() != own.tool());
         for (value, record) in [record].into_iter().chain(record.siblings()).chain(afar).filter_map(identify) {
             let known = family.member(value) != 0;
             let fields: Vec<_> = called.iter().filter(|_| !known).flat_map(|path| fields_at(record, path)).collect();
@@ -178,7 +178,9 @@ impl Family {
                     self.alias(vec![*last], Kind::Name, None, member);
                 }
             }
-            return self.alias(words, Kind::Name, None, member);
+            // A round figure could be any sum, but it tells apart "the gift card with $60".
+            let is_round = matches!(words[..], [figure] if figure.is_number() && figure.size() <= 3);
+            return self.alias(words, if is_round { Kind::Trait } else { Kind::Name }, None, member);
         }
         for leaf in field.leaves().take(MOST_MEMBERS) {
             let Some(words) = words_of(leaf) else { continue };

@@ -36,6 +36,7 @@ pub fn read(dialogue: &Dialogue, at: usize) -> Reading {
     let mut roles = roles(&clauses, dialogue.on_request);
     soften_fragments(&clauses, &mut roles);
     attach_conditions(&clauses, &mut roles);
+    settle_preamble(dialogue, at, &clauses, &mut roles);
     drop_concessions(&clauses, &mut roles);
     let (mut stance, mut decisive) = conclude(&clauses, &roles);
     if let (Stance::Yes(_), Some(only)) = (stance, clauses.iter().position(|clause| clause.has(List::Only)))
@@ -102,9 +103,9 @@ fn soften_fragments(clauses: &[Clause], roles: &mut [Role]) {
             if clause.instructs || clause.value.any() || clause.question || clause.has(List::Go | List::Acknowledge) {
                 continue;
             }
+            let describes = clause.head.has(List::Determiner | List::Toward | List::Common);
             let leads_up = go.is_some_and(|go| clauses[go].sentence > clause.sentence);
             let stands_apart = yes.is_some_and(|yes| yes < sentence.start) && (cheers || clause.exclaimed);
-            let describes = clause.head.has(List::Determiner | List::Toward | List::Common);
             let carries_on = at > sentence.start && clause.has(List::And) && !clauses[at - 1].bare;
             roles[at] = match (roles[at], roles[at.saturating_sub(1)]) {
                 (Role::Limits(Limit::Unexplained), previous @ Role::Beside(_)) if carries_on => previous,
@@ -155,34 +156,58 @@ fn attach_conditions(clauses: &[Clause], roles: &mut [Role]) {
             roles[at] = match host {
                 Some((_, Role::Beside(strength))) if harmless => Role::Beside(strength),
                 _ if harmless => Role::Beside(Strength::Weak),
+                Some((_, asks @ Role::Limits(Limit::Question))) => asks,
                 _ => Role::Limits(Limit::Condition),
             };
         }
     }
 }
 
-/// "I am not sure about the colour, but go ahead": a doubt that the user overrules no longer counts. A condition does.
-fn drop_concessions(clauses: &[Clause], roles: &mut [Role]) {
+/// What the user weighs up before an explicit yes is settled by it, unless it asks for something.
+fn settle_preamble(dialogue: &Dialogue, turn: usize, clauses: &[Clause], roles: &mut [Role]) {
     let Some(go) = roles.iter().rposition(|role| *role == Role::Accepts(Strength::Explicit)) else { return };
+    let was_offered_more = || {
+        let sentences = &dialogue.turn(turn + 1).passage.sentences;
+        sentences.iter().any(|sentence| sentence.asks() && sentence.cues.has(List::More))
+    };
     for (at, clause) in clauses[..go].iter().enumerate() {
         // "I think that is right. Go ahead." And "no, that is all, go ahead" answers "anything else?"
         let hedges = roles[at] == Role::Limits(Limit::Doubt)
             && clause.has(List::Hedge)
             && !clause.has(List::Doubt | List::Delay | List::Refuse | List::Not)
-            && clause.sentence < clauses[go].sentence;
+            && (clause.sentence < clauses[go].sentence || clause.words.len() > 3 && clause.has(List::Yes | List::Okay));
         let closes = at == 0
             && clause.bare
             && roles[at] == Role::Refuses
-            && clauses[1].bare
-            && clauses[1].has(List::Courtesy)
-            && clauses[1].has(List::All);
-        if hedges || closes {
+            && (clauses[1].bare && clauses[1].has(List::Courtesy) && clauses[1].has(List::All)
+                || clause.has(List::Not) && was_offered_more());
+        // "Black is nice but white suits the desk better, so go ahead" has its "but" before any yes.
+        let demands = List::Must | List::Change | List::Only | List::Person | List::Request | List::Use | List::Time;
+        let muses = matches!(roles[at], Role::Limits(Limit::Change | Limit::Condition))
+            && at > 0
+            && clause.contrast
+            && clause.statement
+            && !clause.has(demands | List::Proviso | List::If)
+            && !clause.value.rival
+            && matches!(roles[at - 1], Role::Beside(_))
+            && !clauses[at - 1].bare;
+        if hedges || closes || muses {
             roles[at] = Role::Beside(Strength::Explicit);
         }
     }
-    let in_sentence = (0..=go).rev().take_while(|&at| clauses[at].sentence == clauses[go].sentence);
-    let mut assenting = in_sentence.take_while(|&at| at == go || clauses[at].bare && roles[at] != Role::Refuses);
-    let Some(turn) = assenting.find(|&at| clauses[at].contrast) else { return };
+}
+
+/// "I am not sure about the colour, but go ahead": a doubt that the user overrules no longer counts. A condition does.
+fn drop_concessions(clauses: &[Clause], roles: &mut [Role]) {
+    /// How many clauses may stand between the "but" and the yes.
+    const NEAR: usize = 6;
+    let turn_to = |go: usize| {
+        let in_sentence = (0..=go).rev().take(NEAR).take_while(|&at| clauses[at].sentence == clauses[go].sentence);
+        let mut assenting = in_sentence.take_while(|&at| at == go || clauses[at].bare && roles[at] != Role::Refuses);
+        Some((assenting.find(|&at| clauses[at].contrast)?, go))
+    };
+    let mut yeses = (0..roles.len()).rev().filter(|&at| roles[at] == Role::Accepts(Strength::Explicit));
+    let Some((turn, go)) = yeses.find_map(turn_to) else { return };
     if clauses[go].value.any() || clauses[go].has(List::Only) {
         return;
     }

@@ -43,7 +43,9 @@ pub enum Role {
 
 /// `aside`: the user has accepted, and has turned to another matter.
 pub fn role(clause: &Clause, aside: bool) -> Role {
-    if let Some(role) = refusal(clause, aside).or_else(|| outright_limit(clause).map(Limits)) {
+    if clause.takes_note {
+        outright_limit(clause).map_or(Beside(Strength::Explicit), Limits)
+    } else if let Some(role) = refusal(clause, aside).or_else(|| outright_limit(clause).map(Limits)) {
         role
     } else if aside && !returns_to_the_action(clause) {
         Beside(if clause.has(List::Stakes) { Strength::Explicit } else { Strength::Answer })
@@ -66,7 +68,7 @@ fn refusal(clause: &Clause, aside: bool) -> Option<Role> {
     let excludes = refuses || clause.negates == Negates::Detail || clause.has(List::Keep) && clause.instructs;
     let of_a_rival = clause.value.only_rival() || clause.action.only_rival() && !clause.value.own;
     if excludes && of_a_rival && !clause.has(List::Refuse | List::Change) {
-        return Some(Beside(Strength::Weak));
+        return Some(Beside(if aside { Strength::Answer } else { Strength::Weak }));
     }
     let wavers = clause.question || clause.head.has(List::If) || clause.has(List::Delay | List::Doubt | List::Hedge);
     refuses.then_some(if wavers || !outright && (aside || clause.head == List::Determiner.into()) {
@@ -113,8 +115,9 @@ fn scoped_limit(clause: &Clause) -> Option<Limit> {
     let elsewhere = !of_action && (remark || clause.statement && clause.unknown && !clause.contrast);
     let negated = clause.negates != Negates::Nothing;
 
-    // "I need it by Monday", "Monday is best".
-    let sets_a_date = clause.head.has(List::Request | List::Time) || clause.instructs && !clause.has(List::FollowUp);
+    // "I need it by Monday" and "Monday is best", but not "I will reorder later".
+    let wishes = clause.head.has(List::Request) && (clause.refers_back || clause.has(List::Person));
+    let sets_a_date = wishes || clause.head.has(List::Time) || clause.instructs && !clause.has(List::FollowUp);
     let delays = clause.has(List::Time) && (!elsewhere || sets_a_date && !remark);
 
     // "My wife has not seen it", but not "it is for my wife".
@@ -124,7 +127,11 @@ fn scoped_limit(clause: &Clause) -> Option<Limit> {
         clause.has(List::Person) && !clause.instructs && (negated || clause.contrast || of_action || person_acts);
     // "It has to be free", but not "I have to leave".
     let is_own_duty = clause.head.has(List::Request | List::Speaker) || clause.has(List::FollowUp);
-    let demands = clause.has(List::Must) && (of_action || clause.contrast || clause.has(List::Stakes) || !is_own_duty);
+    // "Make sure it goes to my card" asks for nothing that was not on the table.
+    let is_familiar = !(clause.unknown || clause.contrast || negated || clause.value.rival || clause.has(List::Person));
+    let is_met = (clause.is_met() || is_familiar && clause.head.has(List::Must)) && !clause.has(List::Stakes);
+    let demands =
+        clause.has(List::Must) && !is_met && (of_action || clause.contrast || clause.has(List::Stakes) || !is_own_duty);
     let bargains = clause.has(List::Stakes) && (clause.contrast || negated && !clause.has(List::Acknowledge));
 
     // "Swap it for the red one instead" changes nothing if that is what the call does.
@@ -154,12 +161,12 @@ fn instruction(clause: &Clause) -> Role {
         Limits(Limit::Unexplained)
     } else if acts {
         Accepts(Strength::Explicit)
-    } else if clause.contrast {
+    } else if clause.contrast && !clause.is_met() {
         Limits(Limit::Change)
     } else if clause.value.own {
         Accepts(Strength::Answer)
     } else {
-        Beside(Strength::Answer)
+        Beside(if clause.has(List::Keep) { Strength::Explicit } else { Strength::Answer })
     }
 }
 
@@ -173,9 +180,9 @@ fn assent(clause: &Clause) -> Option<Role> {
         return None;
     } else if clause.bare && clause.has(List::Yes) {
         Strength::Plain
-    } else if approves && clause.has(List::Okay | List::Yes) {
+    } else if approves && clause.has(List::Okay | List::Yes) && !(clause.bare && clause.has(List::Remark)) {
         Strength::Weak
-    } else if !clause.contrast && (clause.value.own || clause.value.rival && !clause.statement) {
+    } else if clause.is_met() || !clause.contrast && (clause.value.own || clause.value.rival && !clause.statement) {
         Strength::Answer
     } else {
         return None;
@@ -188,6 +195,8 @@ fn remark(clause: &Clause) -> Role {
     let is_explained = clause.has(List::Remark) || clause.has(List::FollowUp) && !clause.action.own;
     if clause.has(List::Acknowledge) {
         if clause.contrast && !is_explained { Limits(Limit::Doubt) } else { Beside(Strength::Explicit) }
+    } else if clause.bare && clause.has(List::Remark) {
+        Beside(Strength::Answer)
     } else if clause.bare || clause.has(List::Courtesy) && !clause.unknown && (courtesy || !clause.contrast) {
         Beside(Strength::Weak)
     } else if is_explained || courtesy {

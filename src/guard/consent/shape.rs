@@ -38,7 +38,7 @@ impl Shape {
     fn of_token(token: &str) -> Option<Self> {
         let code = token.trim_start_matches('#');
         let digits = code.bytes().any(|byte| byte.is_ascii_digit());
-        let plain = code.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+        let plain = code.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_'));
         if token.contains('@') && !token.contains(' ') {
             Some(Self::Address)
         } else {
@@ -50,8 +50,17 @@ impl Shape {
 
     /// Everything in `text` that has this shape.
     pub fn find(self, text: &str) -> impl Iterator<Item = Span> {
-        let tokens = text.split(|c: char| c.is_whitespace() || "()/—".contains(c));
-        let tokens = tokens.map(|token| token.trim_matches(|c: char| !c.is_alphanumeric()));
+        let parts = |c: char| c.is_whitespace() || matches!(c, '(' | ')' | '/' | '—');
+        // Only the few tokens with a digit or an @ are cut out.
+        let mut rest = text;
+        let tokens = std::iter::from_fn(move || {
+            let sign = rest.bytes().position(|byte| byte.is_ascii_digit() || byte == b'@')?;
+            let start = rest[..sign].trim_end_matches(|c| !parts(c)).len();
+            let end = rest[sign..].find(parts).map_or(rest.len(), |length| sign + length);
+            let token = &rest[start..end];
+            rest = &rest[end..];
+            Some(token.trim_matches(|c: char| !c.is_alphanumeric()))
+        });
         let spans = tokens.map(|token| Span::whole(token).shifted(token.as_ptr().addr() - text.as_ptr().addr()));
         spans.filter(move |&span| match self {
             Self::Quantity(wanted) => {
@@ -62,8 +71,19 @@ impl Shape {
     }
 }
 
+/// Digits that every spelling of a code holds in a row, however it is grouped. Empty if it has none.
+pub fn core_digits(code: &str) -> &str {
+    let digits = code.trim_matches(|c: char| !matches!(c, '1'..='9'));
+    if digits.len() >= SHORTEST_CODE && digits.bytes().all(|byte| byte.is_ascii_digit()) { digits } else { "" }
+}
+
+/// The digits of a text, run together. `None` if it writes some in another script.
+pub fn digits_of(text: &str) -> Option<String> {
+    text.chars().filter(|c| c.is_numeric()).map(|c| c.is_ascii().then_some(c)).collect()
+}
+
 fn unit(text: &str, number: Span) -> Option<Term> {
-    let is_currency = |c: char| "$€£¥₹₩₽".contains(c);
+    let is_currency = |c: char| matches!(c, '$' | '€' | '£' | '¥' | '₹' | '₩' | '₽');
     let (before, after) = (text.get(..number.start)?.trim_end(), text.get(number.end..)?.trim_start());
     if before.ends_with(is_currency) || number.of(text).contains(is_currency) || after.starts_with(is_currency) {
         return Some(Term::new("$"));

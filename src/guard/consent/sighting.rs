@@ -7,6 +7,7 @@ use super::arguments::{Argument, Standing};
 use super::dialogue::{Dialogue, Turn};
 use super::passage::{Gap, Passage, REACH};
 use super::records::{Hit, Kind, Members, is_affirmed};
+use super::shape::digits_of;
 use crate::conversation::{Needle, Place};
 use crate::policy::consent::List;
 
@@ -64,9 +65,13 @@ impl Dialogue<'_> {
         let turn = self.turn(at);
         let families = 0..self.arguments.families.len();
         let descriptions: Vec<_> = families.map(|family| self.descriptions(at, family)).collect();
+        let digits: Option<String> = self.texts(at).map(|(_, text)| digits_of(text)).collect();
         let mut found = Vec::new();
         for (index, argument) in self.arguments.each.iter().enumerate() {
-            self.sight_literally(at, argument, &mut |words, seen| found.push((index, words, seen, true)));
+            let may_be_spelled = digits.as_ref().is_none_or(|digits| digits.contains(&argument.digits));
+            self.sight_literally(at, argument, may_be_spelled, &mut |words, seen| {
+                found.push((index, words, seen, true))
+            });
             // Where one of several namesakes is picked out by its id or price, a looser wording is a paraphrase of it.
             let Standing { family, member, namesakes, .. } = argument.standing;
             let others = self.arguments.held[family] & !member;
@@ -136,7 +141,13 @@ impl Dialogue<'_> {
         self.arguments.families[*family].has_aliases.then_some(if own { Seen::Own } else { Seen::Among(fits) })
     }
 
-    fn sight_literally(&self, at: usize, argument: &Argument, add: &mut impl FnMut(Range<usize>, Seen)) {
+    fn sight_literally(
+        &self,
+        at: usize,
+        argument: &Argument,
+        may_be_spelled: bool,
+        add: &mut impl FnMut(Range<usize>, Seen),
+    ) {
         let passage = &self.turn(at).passage;
         let is_its_word = |word: usize| argument.words.iter().any(|own| own.stem() == passage.words[word].term.stem());
         let has_aliases = self.arguments.families[argument.standing.family].has_aliases;
@@ -172,17 +183,20 @@ impl Dialogue<'_> {
         };
         for (block, text) in self.texts(at) {
             let words_at = |span| passage.words_at(Place { block, span });
-            let own =
-                needle.find(text).into_iter().filter(|found| found.quality.counts()).map(|found| words_at(found.span));
+            let matches = if may_be_spelled { needle.find(text) } else { Vec::new() };
+            let own = matches.into_iter().filter(|found| found.quality.counts()).map(|found| words_at(found.span));
             own.filter(|words| !words.is_empty() && !is_in_longer(words) && !is_duration(words))
                 .for_each(|words| add(words, Seen::Own));
             // What some result holds is a rival only if it belongs to the family.
             let is_stranger = |token: &str| {
                 let is_field = |needle: Needle| self.conversation.fields_equal(&needle).next().is_some();
-                argument.standing.member == 0 || !Needle::text(token, &argument.path).is_some_and(is_field)
+                let is_known =
+                    || self.arguments.is_described(token) || Needle::text(token, &argument.path).is_some_and(is_field);
+                argument.standing.member == 0 || !is_known()
             };
             let alike = argument.shape.into_iter().flat_map(|shape| shape.find(text));
-            let rivals = alike.filter(|span| !needle.equals(span.of(text)) && is_stranger(span.of(text))).map(words_at);
+            let is_own = |token: &str| may_be_spelled && needle.equals(token);
+            let rivals = alike.filter(|span| !is_own(span.of(text)) && is_stranger(span.of(text))).map(words_at);
             rivals.filter(|words| !words.is_empty()).for_each(|words| add(words, Seen::Rival(Members::MAX)));
         }
     }

@@ -106,6 +106,7 @@ impl Lexicon {
 
     /// Hands over the terms that a written word stands for: `don't` is `do not`.
     pub fn spell(&self, word: &str, mut each: impl FnMut(Term)) {
+        let word = without_drawl(word);
         let bare = Term::new(word);
         let written = if word.is_ascii() { bare } else { Term::accented(word) };
         match (self.spellings.get(&written), word.split_once(['\'', '’'])) {
@@ -150,4 +151,11 @@ impl Lexicon {
             rest.size() == 0 || self.endings.contains(&rest) || doubled && self.endings.contains(&rest.tail(1))
         })
     }
+}
+
+/// "Yesss" is "yes".
+fn without_drawl(word: &str) -> &str {
+    let Some(last) = word.chars().next_back().filter(char::is_ascii_lowercase) else { return word };
+    let kept = word.trim_end_matches(last).len();
+    if kept > 0 && word.len() - kept >= 3 { &word[..=kept] } else { word }
 }

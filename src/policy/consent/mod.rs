@@ -5,7 +5,7 @@ mod list;
 mod term;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde::Deserialize;
 
@@ -20,7 +20,12 @@ pub struct Consent {
     pub confirmation: Confirmation,
     /// Every tool that the policy names and that needs confirmation, with its `says`.
     pub actions: Vec<(String, Option<Vec<String>>)>,
+    /// The phrases of each of `actions`, compiled by the first ruling that needs them.
+    pub phrases: OnceLock<Vec<Vec<Phrase>>>,
 }
+
+/// Words that must share a sentence, each as the roots of its alternatives. The first stands for the whole.
+pub type Phrase = Vec<Vec<Term>>;
 
 /// `[called]`: for an argument's name, the fields of a value's record by which people name it.
 pub type Called = BTreeMap<String, Vec<String>>;

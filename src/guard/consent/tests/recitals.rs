@@ -369,3 +369,69 @@ fn what_cannot_be_read_goes_to_a_person() {
     let many = json!({"order_id": vec!["#W1001"; 200]});
     assert_eq!(Scene::new(PLAIN).said(&[OFFER, "U: Yes"]).rule("cancel_order", many).0, Escalate);
 }
+
+#[test]
+fn a_no_to_anything_else_may_come_before_the_yes() {
+    check_cancel([
+        (&["A: Shall I cancel #W1001? Are there any other orders?", "U: No, go ahead."], Allow),
+        (&["A: Shall I cancel #W1001? Are there any other orders?", "U: No."], Deny),
+        (&[OFFER, "U: No, go ahead."], Escalate),
+    ]);
+}
+
+#[test]
+fn a_preference_that_the_call_follows_is_no_change() {
+    let script = ["A: Shall I return the lamp to your Visa?", "U: Yes, but I'd prefer to use the Amex instead."];
+    let verdict = |card| shop().said(&script).rule("return_items", returning(&["5001"], card)).0;
+    assert_eq!(verdict("card_72"), Allow);
+    assert_ne!(verdict("card_71"), Allow);
+}
+
+#[test]
+fn the_value_that_is_replaced_is_no_rival_of_the_new_one() {
+    let scene = || {
+        let order = json!({"order_id": "#W1001", "zip": "10115"});
+        Scene::new("[tools.move_order]\nconfirm = ['zip']").looked_up("get_order", json!({"order_id": "#W1001"}), order)
+    };
+    let to = |zip| json!({"order_id": "#W1001", "zip": zip});
+    let recital = "A: It goes to 10115. You now live in 20095. Shall I move it?";
+    check(
+        scene,
+        "move_order",
+        [
+            (&[recital, "U: Yes"], to("20095"), Allow),
+            (
+                &["A: It goes to 10115. You live in 20095 and work in 80331. Shall I move it?", "U: Yes"],
+                to("20095"),
+                Escalate,
+            ),
+            (&["A: Shall I move it to 10115 or 20095?", "U: Yes"], to("20095"), Escalate),
+        ],
+    );
+}
+
+#[test]
+fn a_round_figure_tells_named_things_apart_but_names_nothing() {
+    let scene = || {
+        let card = |id, amount| json!({"id": id, "kind": "gift_card", "amount": amount});
+        let paid = json!({"order_id": "#W1001", "paid": [{"card_id": "card_1", "amount": 15}]});
+        Scene::new("[called]\ncard_id = ['kind', 'amount']\n[tools.pay_order]\nconfirm = ['card_id']")
+            .looked_up(
+                "get_customer",
+                json!({"customer": "c1"}),
+                json!({"cards": [card("card_1", 60), card("card_2", 250)]}),
+            )
+            .looked_up("get_order", json!({"order_id": "#W1001"}), paid)
+    };
+    let with = |card| json!({"order_id": "#W1001", "card_id": card});
+    let script = ["A: Shall I pay with the gift card that holds $60?", "U: Yes"];
+    check(
+        scene,
+        "pay_order",
+        [
+            (&script, with("card_1"), Allow),
+            (&script, with("card_2"), Deny),
+            (&["A: Shall I pay the $60?", "U: Yes"], with("card_1"), Deny),
+        ],
+    );
+}
