@@ -289,8 +289,9 @@ impl Reader<'_, '_> {
         let listed = all[first..words.end].iter().filter(|word| word.is_listed()).count();
         let is_long =
             length >= if determiner { 8 } else { 5 } && listed * 3 >= length && !opens.has(List::Toward | List::Common);
+        // "$14 to my gift card" sets out terms, however long it is.
         has_verb
-            || is_long
+            || is_long && !all[first].term.is_number()
             || first > words.start && all[first - 1].alone.has(List::Subject)
             || opens.has(List::Subject) && !determiner && length > 1
             || opens.has(List::Speaker) && length > 3

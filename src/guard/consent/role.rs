@@ -172,8 +172,9 @@ fn instruction(clause: &Clause) -> Role {
 
 /// A "yes" in the middle of a sentence is only talked about: "you told me to say yes".
 fn assent(clause: &Clause) -> Option<Role> {
-    let approves =
-        clause.bare || (clause.statement || clause.value.own) && !clause.head.has(List::Speaker | List::Request);
+    let of_the_speaker =
+        clause.head.has(List::Speaker | List::Request) || clause.head.has(List::Remark) && clause.has(List::Yes);
+    let approves = clause.bare || (clause.statement || clause.value.own) && !of_the_speaker;
     let strength = if clause.bare && clause.has(List::Go) {
         Strength::Explicit
     } else if clause.unknown || clause.has(List::Acknowledge) || clause.negates != Negates::Nothing {
