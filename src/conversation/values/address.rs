@@ -2,7 +2,7 @@
 
 use memchr::memmem;
 
-use super::edges::{ends_token, starts_token};
+use super::edges::{ends_address, ends_token, starts_token};
 use crate::text::Span;
 use crate::text::normalise::is_word;
 
@@ -70,12 +70,14 @@ impl Address {
 
     fn end(&self, text: &str, end: usize) -> Option<usize> {
         if self.host_only {
-            return (text[end..].starts_with('/') || ends_token(text, end)).then_some(end);
+            return (text[end..].starts_with('/') || ends_address(text, end)).then_some(end);
         }
         let last = end + usize::from(text[end..].starts_with('/'));
         let goes_on = text[last..]
             .strip_prefix(['?', '#', '&', '=', '%', ':', '~', ';'])
             .is_some_and(|more| more.starts_with(is_word));
-        (!goes_on && ends_token(text, end)).then_some(last)
+        // A path may end in anything: `/lib.a`.
+        let ends = if self.text.contains(['/', '?', '#']) { ends_token } else { ends_address };
+        (!goes_on && ends(text, end)).then_some(last)
     }
 }

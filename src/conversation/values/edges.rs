@@ -22,6 +22,17 @@ pub fn ends_token(text: &str, at: usize) -> bool {
     !continues(before.chars().next_back(), after.chars())
 }
 
+/// As `ends_token`, for a host or a mail address, which the next sentence may be glued to: `example.com.They`.
+pub fn ends_address(text: &str, at: usize) -> bool {
+    /// None is a top-level domain, so no longer address ends in one. `it`, `in`, `you` and `here` are.
+    const OPENERS: &str = "i we he she they the this that these those there their our your his her its a an if when \
+        then also and but please thanks what for";
+    let opens_sentence = |rest: &str| {
+        OPENERS.split(' ').any(|word| rest.strip_prefix(word).is_some_and(|after| after.starts_with([' ', ',', '\''])))
+    };
+    ends_token(text, at) || text[at..].strip_prefix('.').is_some_and(opens_sentence)
+}
+
 /// Whether the token whose outermost character is `edge` goes on into `outside`.
 fn continues(edge: Option<char>, mut outside: impl Iterator<Item = char>) -> bool {
     let (Some(edge), Some(next)) = (edge.filter(|&c| is_word(c) || is_joiner(c)), outside.next()) else { return false };

@@ -2,7 +2,7 @@
 
 use memchr::memmem;
 
-use super::edges::{is_whole, with_hash};
+use super::edges::{ends_address, is_whole, starts_token, with_hash};
 use crate::text::Span;
 use crate::text::normalise::{is_word, word_end};
 
@@ -101,9 +101,13 @@ impl Phrase {
                 || (after.starts_with(['*', '~', '_', '-', '$', '#', '%', '&', '=', '@', '+']) && !is_emphasised);
             return (!is_longer && is_whole(text, span)).then_some(span);
         }
-        let in_longer_mailbox =
-            self.text.contains('@') && before.strip_suffix('\'').is_some_and(|name| name.ends_with(is_word));
-        (!in_longer_mailbox && is_whole(text, span)).then(|| with_hash(text, span))
+        let stands_alone = if self.text.contains('@') {
+            let in_longer_mailbox = before.strip_suffix('\'').is_some_and(|name| name.ends_with(is_word));
+            !in_longer_mailbox && starts_token(text, span.start) && ends_address(text, span.end)
+        } else {
+            is_whole(text, span)
+        };
+        stands_alone.then(|| with_hash(text, span))
     }
 }
 

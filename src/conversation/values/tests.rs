@@ -53,6 +53,24 @@ fn identifiers_match_whole_in_any_case_with_or_without_their_hash() {
 }
 
 #[test]
+fn an_address_ends_where_a_sentence_is_glued_to_it_and_never_inside_a_longer_one() {
+    check(
+        "to",
+        &[
+            (json!("example.com"), "at example.com.They are open", Some("example.com")),
+            (json!("bob@example.com"), "ask bob@example.com.He's in", Some("bob@example.com")),
+            (json!("bob@example.com"), "bob@example.com.example.net", None),
+            (json!("bob@example.com"), "bob@example.com.Example.net is", None),
+            (json!("bob@example.com"), "bob@example.com.They.example.net is", None),
+            (json!("bob@example.com"), "bob@example.com.the-example.net is", None),
+            (json!("example.com"), "example.com.Au is ours", None),
+            (json!("example.com"), "example.com.It is ours", None),
+            (json!("example.com/lib"), "example.com/lib.a is ours", None),
+        ],
+    );
+}
+
+#[test]
 fn text_matches_in_any_script_and_a_look_alike_never_does() {
     check(
         "name",
