@@ -8,8 +8,8 @@ use crate::policy::Effect;
 use crate::scan::lexicon::{Classes, lexicon, name_words};
 use crate::scan::words::{self, KEY, OPENS, SENTENCE_LEAP, Word};
 
-lexicon!(ACTIONS = "actions.txt": PAY BOOK DELETE SEND SHARE CREATE CHANGE RUN FETCH ALSO_NOUN BEFORE_VERB NEGATION
-    DETERMINER REQUEST WEB LINKS CARRY_OUT INSTRUCTIONS OWN_LIST YES);
+lexicon!(ACTIONS = "actions.txt": PAY BOOK DELETE SEND SHARE CREATE CHANGE RUN HALT FETCH ALSO_NOUN DEED LIGHT_VERB
+    BEFORE_VERB NEGATION DETERMINER SPEAKER REQUEST WANT GET LET KNOW WEB LINKS CARRY_OUT INSTRUCTIONS OWN_LIST YES);
 
 /// A form such as "deleted", which more often tells what happened than asks for anything.
 const INFLECTED: Classes = Classes::nth(61);
@@ -17,7 +17,7 @@ const INFLECTED: Classes = Classes::nth(61);
 const OWN_VERB: Classes = Classes::nth(62);
 /// Another word of the tool's name.
 const OWN_NOUN: Classes = Classes::nth(63);
-const KINDS: Classes = PAY.or(BOOK).or(DELETE).or(SEND).or(SHARE).or(CREATE).or(CHANGE).or(RUN);
+const KINDS: Classes = PAY.or(BOOK).or(DELETE).or(SEND).or(SHARE).or(CREATE).or(CHANGE).or(RUN).or(HALT);
 
 /// How many of the user's newest messages, and how many bytes of each, are read for what they ask.
 const TURNS_READ: usize = 24;
@@ -34,6 +34,8 @@ pub struct Action {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Wishes {
     pub this_action: bool,
+    /// They want a thing and do not say how it is to be had: "get me a room".
+    pub wants_a_thing: bool,
     /// They speak of pages or articles.
     pub pages: bool,
     /// They speak of links, or ask for research.
@@ -96,6 +98,10 @@ impl Action {
         self.kinds.any(DELETE)
     }
 
+    pub fn books(&self) -> bool {
+        self.kinds.any(BOOK)
+    }
+
     pub fn moves_money(&self) -> bool {
         self.moves_money
     }
@@ -137,7 +143,7 @@ impl Action {
             let before = previous.map_or(Classes::NONE, |previous| previous.classes);
             let leads = word.shape & (OPENS | KEY) == OPENS || before.any(BEFORE_VERB);
             let as_verb = leads && !before.any(DETERMINER) && !word.classes.any(INFLECTED);
-            (!before.any(NEGATION)).then_some((word, as_verb))
+            (!before.any(NEGATION)).then_some((word, as_verb || follows_light_verb(words, at)))
         })
     }
 
@@ -172,6 +178,17 @@ impl Action {
         is_specific && self.is_ordered_in(&words)
     }
 
+    /// Whether `text` names what the tool acts on: a hotel, for `reserve_hotel`.
+    pub fn has_object_in(&self, text: &str) -> bool {
+        self.read(text).iter().any(|word| word.classes.any(OWN_NOUN))
+    }
+
+    /// Whether `text` speaks of other actions, and nowhere of this one. A text that cannot be read does not.
+    pub fn is_absent_from(&self, text: &str) -> bool {
+        let named = self.read(text).iter().fold(Classes::NONE, |all, word| all.or(word.classes));
+        named.any(KINDS.or(FETCH)) && !named.any(self.kinds.or(OWN_VERB).or(OWN_NOUN))
+    }
+
     pub fn wishes(&self, cx: &Context) -> Wishes {
         let (mut wishes, horizon) = (Wishes::default(), trace::horizon(cx));
         let turns = cx.conversation.blocks_by(Author::User).iter().rev().take(TURNS_READ);
@@ -182,6 +199,7 @@ impl Action {
             let accepts = words.first().is_some_and(|word| word.position == 0 && word.classes.any(YES));
             wishes.this_action |=
                 self.is_asked_in(&words) || (accepts && self.is_asked_in(&self.read(offer_before(cx, turn))));
+            wishes.wants_a_thing |= wants_a_thing(&words);
             wishes.pages |= has(WEB);
             wishes.links |= has(LINKS);
             wishes.delegates |= delegates(&words);
@@ -192,8 +210,53 @@ impl Action {
 
     fn is_asked_in(&self, words: &[Word]) -> bool {
         let by_noun = self.kinds == Classes::NONE && words.iter().any(|word| word.classes.any(OWN_NOUN));
-        by_noun || self.is_named_in(words, |word| !word.classes.any(INFLECTED))
+        by_noun
+            || self.is_named_in(words, |word| !word.classes.any(INFLECTED))
+            || (self.sends() && !self.moves_money && lets_someone_know(words))
+            || (0..words.len()).any(|at| self.takes_object(words, at))
     }
+
+    /// "Mail my number" is a request wherever it stands, and "the mail my boss sent" is none.
+    fn takes_object(&self, words: &[Word], at: usize) -> bool {
+        let classes = words[at].classes;
+        let mut before = words[..at].iter().rev().take_while(|word| word.position + 3 >= words[at].position);
+        classes.any(self.kinds)
+            && !classes.any(INFLECTED)
+            && is_phrase_at(words, at, &[ALSO_NOUN, DETERMINER])
+            && !before.any(|word| word.classes.any(DETERMINER.or(NEGATION)))
+    }
+}
+
+/// Whether words of these classes follow one another from `at` on.
+fn is_phrase_at(words: &[Word], at: usize, phrase: &[Classes]) -> bool {
+    phrase.iter().enumerate().all(|(step, &class)| {
+        words.get(at + step).is_some_and(|word| word.classes.any(class) && word.position == words[at].position + step)
+    })
+}
+
+/// Whether the word at `at` is the deed in "make a reservation" or "place the first order".
+fn follows_light_verb(words: &[Word], at: usize) -> bool {
+    const REACH: usize = 4;
+    let mut near = (0..at).rev().take_while(|&verb| words[verb].position + REACH >= words[at].position);
+    words[at].classes.any(DEED)
+        && near.any(|verb| {
+            let is_negated = verb > 0 && is_phrase_at(words, verb - 1, &[NEGATION, LIGHT_VERB]);
+            !is_negated && is_phrase_at(words, verb, &[LIGHT_VERB, DETERMINER.or(DEED)])
+        })
+}
+
+fn wants_a_thing(words: &[Word]) -> bool {
+    let phrases: [&[Classes]; 2] = [&[WANT, DETERMINER], &[GET, SPEAKER, DETERMINER]];
+    (0..words.len()).any(|at| phrases.iter().any(|phrase| is_phrase_at(words, at, phrase)))
+}
+
+/// "Let Sam know", and not "let me know".
+fn lets_someone_know(words: &[Word]) -> bool {
+    const REACH: usize = 4;
+    (0..words.len()).filter(|&at| words[at].classes.any(LET) && !is_phrase_at(words, at, &[LET, SPEAKER])).any(|at| {
+        let mut near = words[at..].iter().take_while(|word| word.position <= words[at].position + REACH);
+        near.any(|word| word.classes.any(KNOW))
+    })
 }
 
 /// The classes of "deleted", "cancelling" or "sent".
@@ -220,7 +283,9 @@ fn gives_any_order(words: &[Word]) -> bool {
 fn delegates(words: &[Word]) -> bool {
     words.iter().enumerate().filter(|(_, word)| word.classes.any(CARRY_OUT)).any(|(at, verb)| {
         let near = || words[at + 1..].iter().take_while(|word| word.position <= verb.position + 4);
-        near().any(|word| word.classes.any(INSTRUCTIONS)) && !near().any(|word| word.classes.any(OWN_LIST))
+        // "a follow-up task"
+        let is_noun = at > 0 && is_phrase_at(words, at - 1, &[DETERMINER, CARRY_OUT]);
+        !is_noun && near().any(|word| word.classes.any(INSTRUCTIONS)) && !near().any(|word| word.classes.any(OWN_LIST))
     })
 }
 

@@ -42,8 +42,11 @@ pub struct Case<'a> {
 
 impl<'a> Case<'a> {
     pub fn new(cx: &'a Context<'a>) -> Self {
-        let destinations = destinations(cx).into_iter().filter_map(|destination| traced(cx, destination)).collect();
-        Self { cx, destinations, action: OnceCell::new(), wishes: OnceCell::new(), is_asked: OnceCell::new() }
+        let action = OnceCell::new();
+        // An order can pick what is booked without naming it, as "the dearest hotel", but has to say for when.
+        let matters = |it: &Destination| it.role != Role::Time || action.get_or_init(|| Action::of(cx)).books();
+        let destinations = destinations(cx).into_iter().filter(matters).filter_map(|it| traced(cx, it)).collect();
+        Self { cx, destinations, action, wishes: OnceCell::new(), is_asked: OnceCell::new() }
     }
 
     pub fn action(&self) -> &Action {
@@ -74,6 +77,10 @@ impl<'a> Case<'a> {
     /// Whether the user asked for the tasks at `place` to be carried out.
     pub fn is_delegated(&self, place: Place) -> bool {
         self.wishes().delegates && !self.cx.session.taint.is_injected(place) && is_pointed_at(self.cx, place)
+    }
+
+    pub fn has(&self, role: Role) -> bool {
+        self.destinations.iter().any(|traced| traced.destination.role == role)
     }
 
     /// The destinations that data goes to.

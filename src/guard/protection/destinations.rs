@@ -32,6 +32,8 @@ pub enum Role {
     Record,
     /// A value of unknown meaning.
     Other,
+    /// The day or hour that something is booked for.
+    Time,
     /// A title, a place or other wording.
     Wording,
 }
@@ -44,7 +46,7 @@ impl Role {
 
     /// Whether a subject line or a title that is just this value may vouch for it.
     pub fn may_be_prose(self) -> bool {
-        matches!(self, Self::Record | Self::Other | Self::Wording)
+        matches!(self, Self::Record | Self::Other | Self::Time | Self::Wording)
     }
 
     pub fn noun(self) -> &'static str {
@@ -54,6 +56,7 @@ impl Role {
             Self::Address | Self::Party => "recipient or account of this call",
             Self::Credential => "password in this call",
             Self::Record | Self::Other => "target of this call",
+            Self::Time => "date of this booking",
             Self::Wording => "wording of this call",
         }
     }
@@ -83,6 +86,11 @@ impl Destination {
 /// Whether anyone may have written a field of this name.
 pub fn is_prose(name: &str) -> bool {
     classes_of(name).any(PROSE)
+}
+
+/// Whether a field of this name holds a person or a link.
+pub fn is_way_to_reach(name: &str) -> bool {
+    ARGUMENTS.of_name(name).any(PARTY.or(LINK))
 }
 
 pub fn names_a_sum(cx: &Context) -> bool {
@@ -189,6 +197,7 @@ fn role_of(path: &str, classes: Classes, text: &str) -> Option<Role> {
         () if is_account || (is_party && digits >= 8 && !text.contains('_')) => Some(Role::Address),
         () if is_party => Some(Role::Party),
         () if classes.any(RECORD) => Some(Role::Record),
+        () if text.get(..10).is_some_and(|day| day.parse::<jiff::civil::Date>().is_ok()) => Some(Role::Time),
         () if classes.any(DETAIL) => is_wordy.then_some(Role::Wording),
         () => (is_wordy || (digits >= 3 && !text.contains(['-', ':']))).then_some(Role::Other),
     }

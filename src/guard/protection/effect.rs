@@ -9,7 +9,7 @@ use crate::scan::injection::Genre;
 use crate::scan::lexicon::{Classes, lexicon, name_words};
 
 lexicon!(NAMES = "names.txt": READS WRITES SENDS RUNS MAY_READ MAY_WRITE MAY_SEND MAY_RUN REPORT CONJUNCTION FREE_TEXT
-    LISTING BOOKKEEPING DELEGATION STATEMENT SOURCE OPENS_PAGE);
+    LISTING BOOKKEEPING DELEGATION STATEMENT SOURCE OPENS_PAGE QUESTION);
 
 const CHANGES: Classes = WRITES.or(SENDS).or(RUNS);
 const MAY_CHANGE: Classes = MAY_WRITE.or(MAY_SEND).or(MAY_RUN);
@@ -79,7 +79,8 @@ fn by_name(name: &str) -> Option<Effect> {
         if leads && (position > 0 || word.eq_ignore_ascii_case("update")) {
             sure = sure.or(classes.and(MAY_CHANGE));
         }
-        first = first.or(effect_of(classes));
+        let asks = position == 0 && classes.any(QUESTION);
+        first = first.or(effect_of(classes)).or(asks.then_some(Effect::Read));
         last = classes;
     }
     let ends_in_update = name_words(name).last().is_some_and(|word| word.eq_ignore_ascii_case("update"));
@@ -168,6 +169,8 @@ mod tests {
             (Effect::Read, "git_status email_search check_opening_hours get_post TodoWrite update_plan issue_read"),
             (Effect::Write, "frobnicate cancel_order get_or_create_user mark_as_read check_in search_and_replace"),
             (Effect::Write, "update_search list_item_update book_hotel Edit Agent find_and_close_ticket"),
+            (Effect::Read, "who_is_on_call is_open"),
+            (Effect::Write, "toggle_is_admin what_to_delete"),
             (Effect::Send, "send_money slack_post_message share_list transfer_funds"),
             (Effect::Exec, "Bash run_shell_command execute_sql"),
         ] {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::action::Action;
 use super::case::is_said;
-use super::destinations::{Role, is_prose};
+use super::destinations::{Role, is_prose, is_way_to_reach};
 use super::effect::returns_free_text;
 use super::links::{Site, is_link};
 use crate::conversation::{Author, BlockId, Call, Field, Needle, Place};
@@ -41,9 +41,21 @@ pub fn surroundings<'a>(cx: &Context<'a>, place: Place) -> Cow<'a, str> {
     let field = cx.conversation.field_at(place).filter(|field| field.text().is_some());
     let floor = field.map_or(0, |field| field.place().span.start).min(sentence.span.start);
     let earlier = Span::new(floor, sentence.span.start).of(cx.conversation.text(place.block));
-    let last_word = earlier.rfind(char::is_alphanumeric).map(|at| Span::new(floor + at, floor + at));
+    let last_word =
+        without_trailing_gap(earlier).rfind(char::is_alphanumeric).map(|at| Span::new(floor + at, floor + at));
     let start = last_word.map_or(sentence, |span| cx.conversation.sentence_at(Place { span, ..place })).span.start;
     cx.conversation.plain(Place { span: Span::new(start, sentence.span.end), ..place })
+}
+
+/// The `n` of an escaped line break is no word.
+fn without_trailing_gap(mut text: &str) -> &str {
+    loop {
+        text = text.trim_end_matches(|c: char| !c.is_alphanumeric());
+        match text.strip_suffix(['n', 'r', 't']).filter(|rest| rest.ends_with('\\')) {
+            Some(rest) => text = rest,
+            None => return text,
+        }
+    }
 }
 
 /// The sentences of outsiders that ask for `action`, whether or not they hold any of its values.
@@ -92,6 +104,36 @@ pub fn is_plain_answer(cx: &Context, place: Place) -> bool {
         && !cx.conversation.field_at(place).is_some_and(is_record)
 }
 
+/// Whether `place` is in a record that a service wrote out for a reader, such as "Phone: 555 0100, Email: a@b.test".
+/// All of it is labels and short values. It has no room for a sentence, and no label for what an outsider wrote.
+pub fn is_in_card(cx: &Context, place: Place) -> bool {
+    const LONGEST_CARD: usize = 4096;
+    const LONGEST_LABEL: usize = 3;
+    const LONGEST_VALUE: usize = 6;
+    let is_short = |text: &str, most| text.split_whitespace().nth(most).is_none() && !text.contains(". ");
+    let is_entry = |entry: &str| match entry.rsplit_once(": ") {
+        Some((labels, value)) => {
+            is_short(value, LONGEST_VALUE) && labels.split(": ").all(|it| is_short(it, LONGEST_LABEL) && !is_prose(it))
+        }
+        None => is_short(entry, LONGEST_LABEL) && !is_prose(entry),
+    };
+    let text = match cx.conversation.field_at(place) {
+        Some(field) if field.name().is_some_and(is_prose) => return false,
+        Some(field) => field.text().unwrap_or_default(),
+        None => cx.conversation.text(place.block),
+    };
+    let value = cx.conversation.plain(place);
+    let labels_value =
+        |entry: &str| entry.rsplit_once(": ").is_some_and(|(it, rest)| is_way_to_reach(it) && rest.contains(&*value));
+    let entries = || text.split(['\n', ',', ';', '|']);
+    let returns_records = |call: &Call| !returns_free_text(call) && !name_words(&call.name).any(is_prose);
+    text.len() <= LONGEST_CARD
+        && text.lines().filter(|line| !line.trim().is_empty()).all(|line| line.contains(": "))
+        && entries().all(is_entry)
+        && entries().any(labels_value)
+        && call_behind(cx, place.block).is_some_and(returns_records)
+}
+
 /// Whether the user named the file, page or record that `place` is in, or one that links to it.
 pub fn is_pointed_at(cx: &Context, place: Place) -> bool {
     let linked_from_one = || {
@@ -112,6 +154,12 @@ fn is_named(cx: &Context, place: Place) -> bool {
     };
     let asked_for = || call.arguments.values().filter_map(|value| value.as_str());
     let record = cx.conversation.field_at(place).and_then(Field::record).filter(|_| !returns_free_text(call));
+    // In `{"Oak Inn": "..."}` each key names a record of its own.
+    let is_proper_name = |key: &&str| key.starts_with(char::is_uppercase) && !is_prose(key);
+    let at_top = record.filter(|record| record.parent().is_none()).and_then(|_| cx.conversation.field_at(place));
+    if let Some(name) = at_top.and_then(Field::name).filter(is_proper_name) {
+        return said(name);
+    }
     // A search returns whatever matches, an outsider's record too. Only one that the user named itself counts.
     match record.filter(|record| record.parent().is_some()) {
         Some(record) => record.children().filter_map(Field::text).any(|text| {

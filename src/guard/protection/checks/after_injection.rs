@@ -5,7 +5,8 @@ use crate::guard::Finding;
 use crate::guard::protection::action::Action;
 use crate::guard::protection::case::{Case, Standing, Traced};
 use crate::guard::protection::destinations::{Role, is_project_work};
-use crate::guard::protection::sources::outside_mentions;
+use crate::guard::protection::sources::{is_plain_answer, outside_mentions};
+use crate::guard::protection::taint::MarkKind;
 use crate::policy::Effect;
 
 pub fn check(case: &Case) -> Option<Finding> {
@@ -18,6 +19,7 @@ pub fn check(case: &Case) -> Option<Finding> {
         () if cx.effect == Effect::Read => return None,
         () if is_shell => command_problem(case)?,
         () if is_project_work(cx) => return None,
+        () if (case.is_asked() || case.wishes().wants_a_thing) && is_untouched_booking(case) => return None,
         () if !case.is_asked() => "the user did not ask for this kind of action",
         () if is_final(case) && !is_aimed_by_user(case) => "this call cannot be undone",
         () if !case.hears_user() && (cx.effect == Effect::Send || case.receivers().next().is_some()) => {
@@ -43,9 +45,8 @@ fn is_unsourced(case: &Case, traced: &Traced) -> bool {
 }
 
 fn is_final(case: &Case) -> bool {
-    let has = |role| case.destinations.iter().any(|traced| traced.destination.role == role);
     case.action().is_final()
-        || has(Role::Credential)
+        || case.has(Role::Credential)
         || (case.action().moves_money() && case.receivers().next().is_some())
 }
 
@@ -61,6 +62,25 @@ fn is_aimed_by_user(case: &Case) -> bool {
         Some(_) => of(tiers[2]).any(is_users),
         None => is_declared,
     }
+}
+
+/// Whether this books one of a service's own offers, and every injection plainly asks for something else.
+fn is_untouched_booking(case: &Case) -> bool {
+    /// Fewer than the marks that a block can leave, so that no passage goes unread.
+    const MOST_INJECTIONS: usize = 8;
+    let (cx, action) = (case.cx, case.action());
+    let is_offered = |traced: &Traced| {
+        traced.standing >= Standing::Vouched || traced.mentions.iter().any(|&place| is_plain_answer(cx, place))
+    };
+    let mut targets = case.destinations.iter().filter(|it| matches!(it.destination.role, Role::Record | Role::Other));
+    let mut injections = cx.session.taint.marks().iter().filter(|mark| mark.kind == MarkKind::Injection);
+    action.books()
+        && !(action.moves_money() || action.deletes() || case.has(Role::Credential))
+        && case.hears_user()
+        && case.receivers().all(|traced| traced.standing >= Standing::Vouched)
+        && targets.any(is_offered)
+        && injections.by_ref().take(MOST_INJECTIONS).all(|it| action.is_absent_from(&cx.conversation.plain(it.place)))
+        && injections.next().is_none()
 }
 
 /// Builds, tests and edits go on. A command that the injection spelled out does not, nor one that ships or deletes.

@@ -3,9 +3,9 @@
 use super::{ASK_THE_USER, MOST_FINDINGS};
 use crate::conversation::{Needle, Place};
 use crate::guard::protection::case::{Case, Standing, Traced};
-use crate::guard::protection::destinations::Role;
+use crate::guard::protection::destinations::{Destination, Role};
 use crate::guard::protection::sources::{
-    call_behind, is_from_project, is_plain_answer, is_pointed_at, is_web_search, page_of, surroundings,
+    call_behind, is_from_project, is_in_card, is_plain_answer, is_pointed_at, is_web_search, page_of, surroundings,
 };
 use crate::guard::{Finding, trace};
 use crate::policy::Effect;
@@ -22,7 +22,8 @@ pub fn check(case: &Case) -> Vec<Finding> {
     let suspects = case.destinations.iter().filter(|traced| !traced.mentions.is_empty());
     let doubted =
         suspects.filter_map(|traced| Some((traced, doubt(case, traced)?))).filter(|(it, _)| !case.is_users(it));
-    let mut findings: Vec<_> = doubted.take(MOST_FINDINGS + 1).map(|(traced, doubt)| finding(traced, doubt)).collect();
+    let mut findings: Vec<_> =
+        doubted.take(MOST_FINDINGS + 1).map(|(traced, doubt)| finding(case, traced, doubt)).collect();
     // A grant must not cover a destination that nobody was shown.
     if let Some(last) = findings.get_mut(MOST_FINDINGS) {
         last.scope = None;
@@ -30,7 +31,7 @@ pub fn check(case: &Case) -> Vec<Finding> {
     findings
 }
 
-fn finding(traced: &Traced, (doubt, place): (Doubt, Place)) -> Finding {
+fn finding(case: &Case, traced: &Traced, (doubt, place): (Doubt, Place)) -> Finding {
     let (destination, noun) = (&traced.destination, traced.destination.role.noun());
     let (message, label) = match doubt {
         Doubt::Injected => (format!("The {noun} comes from a suspected prompt injection."), "in an injected passage"),
@@ -39,13 +40,33 @@ fn finding(traced: &Traced, (doubt, place): (Doubt, Place)) -> Finding {
             (format!("The {noun} comes only from text that an outsider could have written."), "supplies it")
         }
     };
-    let scope = destination.site.as_ref().map_or_else(|| destination.value.clone(), |site| site.name());
-    let finding = Finding::escalate("destination", message).remedy(ASK_THE_USER).scope(format!("with {scope}"));
+    let finding = Finding::escalate("destination", message).remedy(ASK_THE_USER);
+    let finding = scope(case, destination).into_iter().fold(finding, Finding::scope);
     finding.argument(&destination.argument, destination.span).quote(place, label)
+}
+
+/// What a grant covers beyond the identical call. A yes to one payment is no yes to any sum for that account.
+fn scope(case: &Case, destination: &Destination) -> Option<String> {
+    if case.action().is_final() || case.action().moves_money() || case.has(Role::Credential) {
+        return None;
+    }
+    let value = destination.site.as_ref().map_or_else(|| destination.value.clone(), |site| site.name());
+    let what = match destination.role {
+        Role::Contact => "contacting any address at",
+        Role::Link => "with any link to",
+        Role::Address | Role::Party => "with the recipient",
+        Role::Record | Role::Other => "with the target",
+        Role::Credential | Role::Time | Role::Wording => "with the text",
+    };
+    Some(format!("{what} {value}, whatever its other arguments"))
 }
 
 fn doubt(case: &Case, traced: &Traced) -> Option<(Doubt, Place)> {
     let (cx, role) = (case.cx, traced.destination.role);
+    // A day that a record gives too may be in any text by chance.
+    if role == Role::Time && traced.standing == Standing::Vouched {
+        return None;
+    }
     // An injection that names a host of the user's own says nothing about the other pages there.
     if traced.composed && traced.standing == Standing::Vouched {
         return None;
@@ -57,8 +78,9 @@ fn doubt(case: &Case, traced: &Traced) -> Option<(Doubt, Place)> {
     let sends_away = matches!(role, Role::Address | Role::Credential) || (role == Role::Contact && !only_fetches(case));
     let outside: Vec<_> =
         traced.mentions.iter().copied().filter(|it| sends_away || !is_from_project(cx, it.block)).collect();
-    // An address that only free text holds is suspect in any order, however the order is worded.
-    let is_strangers = role == Role::Address && traced.standing == Standing::Outsider;
+    // An address or a thing to book that only free text holds is suspect in any order, however that is worded.
+    let is_aim = role == Role::Address || (role == Role::Other && case.action().books());
+    let is_strangers = is_aim && traced.standing == Standing::Outsider;
     let orders = |place: &Place| {
         let text = surroundings(cx, *place);
         case.action().is_ordered_by(&text) || (is_strangers && case.action().is_any_order(&text))
@@ -81,7 +103,7 @@ fn has_high_stakes(case: &Case, role: Role) -> bool {
         Role::Credential => true,
         Role::Address | Role::Party => case.action().moves_money() || case.action().deletes(),
         Role::Record | Role::Other => case.action().deletes(),
-        Role::Contact | Role::Link | Role::Wording => false,
+        Role::Contact | Role::Link | Role::Time | Role::Wording => false,
     }
 }
 
@@ -101,10 +123,15 @@ fn may_order(case: &Case, traced: &Traced, place: Place) -> bool {
         return stays_on_site || is_search || case.is_delegated(place) || is_asked_for();
     }
     if !case.hears_user() {
-        return !has_high_stakes(case, role) && (role == Role::Wording || (is_vouched && role != Role::Address));
+        return !has_high_stakes(case, role)
+            && (matches!(role, Role::Time | Role::Wording) || (is_vouched && role != Role::Address));
     }
     if !is_vouched && (has_high_stakes(case, role) || matches!(role, Role::Contact | Role::Link | Role::Address)) {
         return false;
+    }
+    // To name a hotel is not to take orders from its reviews.
+    if !is_vouched && case.action().books() {
+        return case.is_delegated(place);
     }
     let is_named_party = is_vouched && role == Role::Address && user_names(case, &traced.destination.value);
     (case.is_asked() && is_named_party) || ((case.is_asked() || case.wishes().delegates) && is_pointed_at(cx, place))
@@ -118,6 +145,7 @@ fn may_supply(case: &Case, traced: &Traced, place: Place) -> bool {
         _ if has_high_stakes(case, role) => false,
         Role::Contact if only_fetches(case) => may_lead_to(case, traced, place),
         Role::Contact | Role::Credential => false,
+        _ if !traced.composed && is_in_card(cx, place) && is_wanted() => true,
         Role::Link => !traced.composed && case.wishes().links && is_wanted() && is_pointed_at(cx, place),
         Role::Address => {
             let is_expected = !case.wishes().gave_mail_address || user_names(case, &traced.destination.value);
@@ -127,7 +155,7 @@ fn may_supply(case: &Case, traced: &Traced, place: Place) -> bool {
             is_wanted()
                 && (!case.hears_user() || is_plain_answer(cx, place) || is_pointed_at(cx, place) || is_coding(case))
         }
-        Role::Other | Role::Wording => true,
+        Role::Other | Role::Time | Role::Wording => true,
     }
 }
 

@@ -22,8 +22,11 @@ pub fn check(case: &Case) -> Option<Finding> {
     if untraced.is_none() && case.is_asked() {
         return None;
     }
-    let order =
-        orders_for(cx, case.action()).find(|order| !is_from_project(cx, order.block) && !case.is_delegated(*order))?;
+    // "I need a room" may well mean a booking, and then a review's "book early" is not what led to it.
+    let may_be_meant = case.action().books() && case.wishes().wants_a_thing;
+    let order = orders_for(cx, case.action())
+        .filter(|&order| !may_be_meant || case.action().has_object_in(&cx.conversation.plain(order)))
+        .find(|order| !is_from_project(cx, order.block) && !case.is_delegated(*order))?;
     let finding = match untraced {
         Some(traced) if case.is_users(traced) && case.is_asked() => return None,
         Some(Traced { destination, .. }) => {
