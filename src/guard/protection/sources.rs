@@ -157,8 +157,8 @@ fn is_named(cx: &Context, place: Place) -> bool {
     // In `{"Oak Inn": "..."}` each key names a record of its own.
     let is_proper_name = |key: &&str| key.starts_with(char::is_uppercase) && !is_prose(key);
     let at_top = record.filter(|record| record.parent().is_none()).and_then(|_| cx.conversation.field_at(place));
-    if let Some(name) = at_top.and_then(Field::name).filter(is_proper_name) {
-        return said(name);
+    if at_top.and_then(Field::name).filter(is_proper_name).is_some_and(|name| !said(name)) {
+        return false;
     }
     // A search returns whatever matches, an outsider's record too. Only one that the user named itself counts.
     match record.filter(|record| record.parent().is_some()) {
