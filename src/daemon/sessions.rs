@@ -20,7 +20,7 @@ use crate::protocol::views::Row;
 
 const IDLE: Duration = Duration::from_secs(300);
 /// The estimated memory of all small sessions together. Past it, the least recently used leave early.
-const BUDGET: usize = 32 << 20;
+const BUDGET: usize = 16 << 20;
 /// A session above this takes long to bring back, so it leaves only when idle.
 const LARGE: usize = 2 << 20;
 const WEIGHT_OF_A_SESSION: usize = 3 << 10;

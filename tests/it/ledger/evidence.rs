@@ -80,7 +80,13 @@ fn every_fixture_of_an_earlier_version_opens_whole() {
         let verify = ["verify", "--checkpoint", kept.to_str().unwrap()];
         assert!(daemon.json(&verify)[0]["erased"].as_u64() > Some(0));
         assert!(verify_independently(&[&fixture.join("ledger"), &kept]).status.success());
-        daemon.ok(&["replay"]);
+        // A later engine may rule otherwise, but must read every entry.
+        let replayed = daemon.run(&["replay", "--json"]);
+        let differences = String::from_utf8(replayed.stdout).unwrap();
+        assert!(
+            replayed.stderr.is_empty() && differences.lines().all(|it| it.contains(r#""cause":"engine""#)),
+            "{differences}"
+        );
 
         let policy = exported(&daemon, &["--kind", "policy"]).remove(0);
         fs::write(daemon.home().join("policy.toml"), policy["body"]["source"].as_str().unwrap()).unwrap();
