@@ -32,9 +32,9 @@ impl Linger {
         loop {
             self.wanted.notified().await;
             while self.until.lock().take_if(|until| *until <= Instant::now()).is_none() {
-                // The first polls the sockets without sleeping; the second gives way to any thread that has work.
+                // This polls the sockets without sleeping. Yielding the thread too would, on a busy machine,
+                // leave the next request waiting for another program's whole time slice.
                 tokio::task::yield_now().await;
-                std::thread::yield_now();
             }
         }
     }
