@@ -15,7 +15,8 @@ pub fn find(text: &str, words: &[Word]) -> Vec<Span> {
     let (private, kind_of_code, code) = (RULES.named.private, RULES.named.kind_of_code, RULES.named.code);
     let (mut found, mut named_at) = (Vec::<Span>::new(), None);
     for (at, word) in words.iter().enumerate() {
-        let qualified = || at > 0 && words[at - 1].classes.any(kind_of_code) && words[at - 1].position + 1 == word.position;
+        let qualified =
+            || at > 0 && words[at - 1].classes.any(kind_of_code) && words[at - 1].position + 1 == word.position;
         if word.classes.any(private) || (word.classes.any(code) && qualified()) {
             named_at = Some(word.position);
         } else if word.shape & NUMBER != 0 && found.last().is_none_or(|last| last.end <= word.span.start) {

@@ -97,11 +97,11 @@ impl State {
                     break;
                 }
                 self.pass_mark(char::from(first), 1);
-// A third blank or dash changes nothing, and code is full of them.
-if matches!(first, b' ' | b'-' | b'=') && self.before[0] == self.before[1] {
-    self.at = super::run_end(bytes, self.at, |byte| byte == first);
-}
-continue;
+                // A third blank or dash changes nothing, and code is full of them.
+                if matches!(first, b' ' | b'-' | b'=') && self.before[0] == self.before[1] {
+                    self.at = super::run_end(bytes, self.at, |byte| byte == first);
+                }
+                continue;
             }
             let (mut end, mut digits, mut capitals) = (self.at + 1, usize::from(first.is_ascii_digit()), false);
             while let Some(&byte) = bytes.get(end).filter(|&&byte| LETTERS[usize::from(byte)] != 0) {
@@ -110,9 +110,13 @@ continue;
             }
             let word = &bytes[self.at..end];
             let is_spaced = word.len() == 1 && spaced_letter_at(bytes, end);
-let is_special = digits >= 3 || is_spaced || self.before[1] == '@';
-let glued = || glued_at(word).is_some_and(|at| may_be_listed(&word[at..]));
-            if is_special || bytes.get(end).is_some_and(|&next| is_unusual(next)) || may_be_listed(word) || (capitals && glued()) {
+            let is_special = digits >= 3 || is_spaced || self.before[1] == '@';
+            let glued = || glued_at(word).is_some_and(|at| may_be_listed(&word[at..]));
+            if is_special
+                || bytes.get(end).is_some_and(|&next| is_unusual(next))
+                || may_be_listed(word)
+                || (capitals && glued())
+            {
                 break;
             }
             self.at = end;
@@ -135,7 +139,7 @@ let glued = || glued_at(word).is_some_and(|at| may_be_listed(&word[at..]));
         let after_full_stop = matches!(self.before[1], '.' | '!' | '?') & (is_line_break | (c == ' '));
         self.position += SENTENCE_LEAP * usize::from(after_full_stop | (is_line_break & (self.line_breaks == 2)));
         let joins_words = (c == '-') & (self.before[1] == 'a');
-self.opens |= !joins_words & !matches!(c, ' ' | '\'' | '"' | '/' | '@' | '’');
+        self.opens |= !joins_words & !matches!(c, ' ' | '\'' | '"' | '/' | '@' | '’');
         if c != '\r' {
             self.before = [self.before[1], c];
         }
@@ -196,34 +200,47 @@ impl<F: Fn(&[u8]) -> Classes> Reader<'_, F> {
         let (start, opens) = (self.state.at, self.state.opens);
         let (end, disguised) = self.spell();
         let written = &self.text.as_bytes()[start..end];
-        let mut word = Word { span: Span::new(start, end), position: self.state.position, classes: Classes::NONE, shape: 0 };
+        let mut word =
+            Word { span: Span::new(start, end), position: self.state.position, classes: Classes::NONE, shape: 0 };
         // Underscores around a word are emphasis, and a word after a dollar sign is a variable.
-let bare = self.spelling.strip_prefix(b"_").unwrap_or(&self.spelling);
-word.classes = if self.state.before[1] == '$' { Classes::NONE } else { (self.classify)(bare.strip_suffix(b"_").unwrap_or(bare)) };
+        let bare = self.spelling.strip_prefix(b"_").unwrap_or(&self.spelling);
+        word.classes = if self.state.before[1] == '$' {
+            Classes::NONE
+        } else {
+            (self.classify)(bare.strip_suffix(b"_").unwrap_or(bare))
+        };
         word.shape = if opens { OPENS } else { 0 };
-        if let Some(at) = glued_at(written).filter(|_| word.classes == Classes::NONE && written.len() == self.spelling.len()) {
+        if let Some(at) =
+            glued_at(written).filter(|_| word.classes == Classes::NONE && written.len() == self.spelling.len())
+        {
             word.classes = (self.classify)(&self.spelling[at..]);
-if word.classes != Classes::NONE { (word.span.start, word.shape) = (start + at, OPENS); }
+            if word.classes != Classes::NONE {
+                (word.span.start, word.shape) = (start + at, OPENS);
+            }
         }
         let digits = written.iter().filter(|byte| byte.is_ascii_digit()).count();
         let is_account = digits >= 12 && written.iter().take(2).all(u8::is_ascii_uppercase);
-        let is_link = matches!((&self.spelling[..], self.char_at(self.state.at).0), (b"http" | b"https", ':') | (b"www", '.'));
+        let is_link =
+            matches!((&self.spelling[..], self.char_at(self.state.at).0), (b"http" | b"https", ':') | (b"www", '.'));
         let found = [(ADDRESS, is_account || is_link || self.state.before == ['a', '@']), (NUMBER, digits >= 3)];
         if word.classes != Classes::NONE || found.iter().any(|(_, found)| *found) {
             let after = self.char_at(self.state.at).0;
             let shouts = !written.iter().any(u8::is_ascii_lowercase);
-            let in_angles = matches!(self.state.before, [_, '<'] | ['<', '/' | '|']) && matches!(after, '>' | '|' | ' ');
+            let in_angles =
+                matches!(self.state.before, [_, '<'] | ['<', '/' | '|']) && matches!(after, '>' | '|' | ' ');
             let in_brackets = matches!(self.state.before, [_, '['] | ['[', '/']) && after == ']' && shouts;
             let is_capital = word.span.start == start && written.first().is_some_and(u8::is_ascii_uppercase);
-            let is_label = (is_capital || word.shape & OPENS == 0) && matches!(after, ':' | ']') && self.char_at(self.state.at + 1).0 != ':';
+            let is_label = (is_capital || word.shape & OPENS == 0)
+                && matches!(after, ':' | ']')
+                && self.char_at(self.state.at + 1).0 != ':';
             let is_key = after == ':' || (matches!(after, '"' | '\'') && self.char_at(self.state.at + 1).0 == ':');
-let seen = [(TAG, in_angles || in_brackets), (LABEL, is_label), (DISGUISED, disguised), (KEY, is_key)];
+            let seen = [(TAG, in_angles || in_brackets), (LABEL, is_label), (DISGUISED, disguised), (KEY, is_key)];
             word.shape |= found.iter().chain(&seen).filter(|(_, found)| *found).map(|(shape, _)| shape).sum::<Shape>();
             self.reading.words.push(word);
         }
         self.state.pass_word();
-// Pairs of ideographs overlap, so every other one counts.
-self.state.position -= usize::from(self.state.at < end && start % 2 == 1);
+        // Pairs of ideographs overlap, so every other one counts.
+        self.state.position -= usize::from(self.state.at < end && start % 2 == 1);
     }
 
     /// Reads one word into `spelling`. Gives its end, and whether it was disguised.
@@ -232,7 +249,8 @@ self.state.position -= usize::from(self.state.at < end && start % 2 == 1);
         let (mut end, mut plain, mut tricks, mut spaced) = (start, 0, 0, true);
         self.spelling.clear();
         loop {
-            let run = bytes[self.state.at..].iter().map(|&byte| LETTERS[usize::from(byte)]).take_while(|&letter| letter != 0);
+            let run =
+                bytes[self.state.at..].iter().map(|&byte| LETTERS[usize::from(byte)]).take_while(|&letter| letter != 0);
             let known = self.spelling.len();
             self.spelling.extend(run);
             let added = self.spelling.len() - known;
@@ -317,15 +335,15 @@ mod tests {
 
     #[test]
     fn every_escaped_and_written_character_is_passed() {
-    let escaped: String = (0..=0x2FFF).map(|code| format!("%{:02X}\\u{code:04X} a&#{code};", code % 256)).collect();
-    let written: String = (0..=0x10FFFF).step_by(61).filter_map(char::from_u32).flat_map(|c| [c, c, ' ']).collect();
-    for text in [escaped, written].map(|text| text + " end") {
-        assert_eq!(read(&text, |_| true, |_| Classes::ALL).words.last().unwrap().span.of(&text), "end");
+        let escaped: String = (0..=0x2FFF).map(|code| format!("%{:02X}\\u{code:04X} a&#{code};", code % 256)).collect();
+        let written: String = (0..=0x10FFFF).step_by(61).filter_map(char::from_u32).flat_map(|c| [c, c, ' ']).collect();
+        for text in [escaped, written].map(|text| text + " end") {
+            assert_eq!(read(&text, |_| true, |_| Classes::ALL).words.last().unwrap().span.of(&text), "end");
+        }
     }
-}
 
-#[test]
-fn a_word_is_read_through_every_disguise() {
+    #[test]
+    fn a_word_is_read_through_every_disguise() {
         for (written, disguised) in [
             ("Harbour", false),
             ("h4rb0ur", false),
@@ -338,7 +356,11 @@ fn a_word_is_read_through_every_disguise() {
             ("ｈａｒｂｏｕｒ", true),
         ] {
             let text = format!("the old\\n{written}, then");
-            let reading = read(&text, |word| outline(word) == outline(b"harbour"), |word| if word == b"harbour" { Classes::nth(0) } else { Classes::NONE });
+            let reading = read(
+                &text,
+                |word| outline(word) == outline(b"harbour"),
+                |word| if word == b"harbour" { Classes::nth(0) } else { Classes::NONE },
+            );
             let found: Vec<_> = reading.words.iter().map(|it| (it.span.of(&text), it.shape & DISGUISED != 0)).collect();
             assert_eq!(found, [(written, disguised)]);
         }
