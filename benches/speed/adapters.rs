@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::harness::{BINARY, Daemon};
 use crate::inputs::{result, words};
-use crate::table::{median, timed, within};
+use crate::table::{judged, median, show, timed, within};
 
 /// The argument that makes this program a minimal MCP server.
 pub const SERVER: &str = "mcp-server";
@@ -17,9 +17,12 @@ pub const SERVER: &str = "mcp-server";
 pub fn run() {
     let daemon = Daemon::start();
     for (size, bytes) in [("a short", 20_000), ("a 50 MB", 50_000_000)] {
-        let (before, after) = hooks(&daemon, bytes);
+        let (before, after, peers) = hooks(&daemon, bytes);
         within(&format!("A hook before a shell call, with {size} transcript"), before, Duration::from_millis(4));
         within(&format!("A hook after it, with {size} transcript"), after, Duration::from_millis(4));
+        if let Some(peers) = peers {
+            judged("The peer's hook before that call", show(peers), "10 times ours", peers >= before * 10);
+        }
     }
     let this = std::env::current_exe().unwrap();
     for (what, tool) in [("read", "get_note"), ("side effect", "update_note")] {
@@ -43,7 +46,9 @@ pub fn python() {
     assert!(script.status().unwrap().success());
 }
 
-fn hooks(daemon: &Daemon, transcript_bytes: usize) -> (Duration, Duration) {
+/// Ours before and after a call; and before it, the Claude Code hook whose command line is in `PEER_HOOK`.
+fn hooks(daemon: &Daemon, transcript_bytes: usize) -> (Duration, Duration, Option<Duration>) {
+    let project = tempfile::tempdir().unwrap();
     let mut transcript = tempfile::NamedTempFile::new().unwrap();
     let mut speak = |length: usize| {
         let content = json!([{"type": "text", "text": words(length)}]);
@@ -53,14 +58,14 @@ fn hooks(daemon: &Daemon, transcript_bytes: usize) -> (Duration, Duration) {
     };
     while speak(400) < transcript_bytes {}
     let path = transcript.path().to_owned();
-    let hook = |event: &str, call: usize| {
+    let hook = |mut command: Command, event: &str, call: usize| {
         let payload = json!({
-            "session_id": format!("{transcript_bytes}"), "transcript_path": path, "cwd": "/home/dev/project",
+            "session_id": format!("{transcript_bytes}"), "transcript_path": path, "cwd": project.path(),
             "hook_event_name": event, "tool_name": "Bash", "tool_use_id": format!("call_{call}"),
             "tool_input": {"command": format!("git log -n {call} | head")},
             "tool_response": {"stdout": result("prose", 1000), "stderr": "", "interrupted": false},
         });
-        let (line, mut command) = (payload.to_string(), daemon.command(&["hook", "claude-code"]));
+        let line = payload.to_string();
         let (took, output) = timed(|| {
             let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
             child.stdin.take().unwrap().write_all(line.as_bytes()).unwrap();
@@ -69,7 +74,16 @@ fn hooks(daemon: &Daemon, transcript_bytes: usize) -> (Duration, Duration) {
         assert!(output.status.success() && output.stdout.is_empty(), "{output:?}");
         took
     };
-    (median(200, |call| hook("PreToolUse", call)), median(200, |call| hook("PostToolUse", call)))
+    let ours = |event| median(200, |call| hook(daemon.command(&["hook", "claude-code"]), event, call));
+    let peers = std::env::var("PEER_HOOK").ok().map(|line| {
+        let words = shlex::split(&line).unwrap();
+        median(30, |call| {
+            let mut command = Command::new(&words[0]);
+            command.args(&words[1..]).env("HOME", project.path());
+            hook(command, "PreToolUse", call)
+        })
+    });
+    (ours("PreToolUse"), ours("PostToolUse"), peers)
 }
 
 fn mcp_call(server: &mut Command, tool: &str) -> Duration {
