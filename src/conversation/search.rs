@@ -101,10 +101,19 @@ impl Conversation {
 
     /// The fields whose own key is `name`.
     pub fn fields_named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = Field<'a>> {
-        let mentions = Needle::phrase(name).into_iter().flat_map(|needle| {
-            self.read_pages(self.index.pages(Author::Tool, needle.keys()), Cow::Owned(needle), Author::Tool)
+        // A key is spelled exactly, so a plain search will do, and is several times quicker than a needle's.
+        let pages = Needle::phrase(name).into_iter().flat_map(|needle| self.index.pages(Author::Tool, needle.keys()));
+        let spelled = pages.flat_map(move |Place { block, span: page }| {
+            let text = self.text(block).as_bytes();
+            let start = page.start.saturating_sub(name.len());
+            let window = text.get(start..text.len().min(page.end + name.len())).unwrap_or_default();
+            memchr::memmem::rfind_iter(window, name)
+                .map(move |at| Place { block, span: Span::whole(name).shifted(start + at) })
         });
-        mentions.filter_map(move |Mention { place, .. }| {
+        // Neighbouring windows overlap.
+        let mut newest = (BlockId::MAX, usize::MAX);
+        spelled.filter_map(move |place| {
+            newest = Some((place.block, place.span.start)).filter(|at| *at < newest)?;
             let field = self.field_at(place)?;
             (field.key()? == name && field.key_place()?.span.contains(place.span)).then_some(field)
         })

@@ -219,10 +219,12 @@ fn plain_family<'a>(
     let like =
         own_key.or_else(other_key).or(declared_key).into_iter().flat_map(|key| cx.conversation.fields_named(key));
     let is_word = |text: &&str| !lexicon.lists_of(Term::new(text)).has(List::Common | List::Yes | List::No);
-    like.take(MOST_FIELDS)
-        .filter_map(|field| field.text())
-        .filter(is_word)
-        .for_each(|value| _ = family.enrol(lexicon, value));
+    let mut values = like.take(MOST_FIELDS).filter_map(|field| field.text()).filter(is_word);
+    while family.everyone() != Members::MAX
+        && let Some(value) = values.next()
+    {
+        family.enrol(lexicon, value);
+    }
     family
 }
 
