@@ -103,6 +103,7 @@ impl Conversation {
     pub fn fields_named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = Field<'a>> {
         // A key is spelled exactly, so a plain search will do, and is several times quicker than a needle's.
         let pages = Needle::phrase(name).into_iter().flat_map(|needle| self.index.pages(Author::Tool, needle.keys()));
+        let pages = pages.filter(|page| self.get(page.block).and_then(Block::author) == Some(Author::Tool));
         let spelled = pages.flat_map(move |Place { block, span: page }| {
             let text = self.text(block).as_bytes();
             let start = page.start.saturating_sub(name.len());
