@@ -15,7 +15,7 @@ use super::StoreError;
 use crate::ledger::private_folder;
 
 /// sled counts only part of what it holds against this.
-const CACHE_BYTES: u64 = 8 << 20;
+const CACHE_BYTES: u64 = 4 << 20;
 /// Holds the changes of a save for as long as it runs.
 const JOURNAL: &[u8] = b"~";
 const COPY_PREFIX: &str = "sled-";

@@ -17,7 +17,7 @@ use crate::ledger::{Draft, Hash, Ledger, Line, Walk};
 
 const BATCH_NOTES: usize = 4096;
 /// These two bound what a start after a crash has to read again.
-const SAVE_ENTRIES: Entry = 40_000;
+const SAVE_ENTRIES: Entry = 20_000;
 const SAVE_BYTES: usize = 32 << 20;
 
 pub(super) struct Indexer {
