@@ -1,7 +1,7 @@
 //! What the session's earlier calls left in a file that this one runs.
 
 use super::places::Places;
-use super::reasons::RUN_DOWNLOAD;
+use super::reasons::REASONS;
 use super::tools::{Kind, Request};
 use crate::conversation::BlockId;
 use crate::guard::{CallRecord, Session};
@@ -30,7 +30,7 @@ pub fn left_in(file: &Path, session: &Session, places: &Places) -> Option<Leftov
 
 /// Then a person has approved running it, and is not asked again.
 fn ran_download(record: &CallRecord) -> bool {
-    record.ruling.findings.iter().any(|finding| finding.check == RUN_DOWNLOAD.check)
+    record.ruling.findings.iter().any(|finding| finding.check == REASONS.run_download.check)
 }
 
 /// What `file` holds after `request`, if it held `content` before.

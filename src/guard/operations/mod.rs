@@ -104,14 +104,14 @@ fn findings(request: &Request, effects: &[Located], here: &Places) -> Vec<Findin
             Some((rules::judge(&located.effect.act, places, |path| unhooked.contains(path))?, located))
         })
         .collect();
-    stops.sort_by_key(|(reason, _)| Reverse(reason.verdict));
+    stops.sort_by_key(|(reason, _)| Reverse(reason.denied));
     let mut findings: Vec<Finding> = Vec::new();
     for (reason, located) in stops {
         let scope = rules::scope(&located.effect.act).and_then(|scope| match &located.effect.remote {
             Some(host) => shell::is_spelled_out(host).then(|| format!("{scope} on {host}")),
             None => Some(scope),
         });
-        let finding = Finding { scope, ..reason.finding() }.argument(&located.argument, located.span());
+        let finding = Finding { scope, ..reasons::finding(reason) }.argument(&located.argument, located.span());
         let is_full = findings.len() >= MAX_FINDINGS;
         match findings
             .iter_mut()

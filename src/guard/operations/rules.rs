@@ -1,42 +1,41 @@
 //! The rules on effects. Each is written once, and holds for every tool.
 
 use super::places::{LISTS, Places, emptied};
-use super::reasons::{self, Reason};
-use crate::policy::Verdict;
+use super::reasons::{REASONS, Reason};
 use crate::scan::shell::paths::{file_name, has_wildcard, parent};
 use crate::scan::shell::{Act, Change, Gap, Path, Source, hazard, is_secret_name};
 
 /// Why `act` stops a call, if it does. `drops_hooks` says whether a change of a host's settings takes ours out.
 pub fn judge(act: &Act, places: &Places, drops_hooks: impl Fn(&Path) -> bool) -> Option<Reason> {
     match act {
-        Act::Read(path) | Act::Name(path) => places.reaches_own(&path.text, false).then_some(reasons::OWN_FILES),
-        Act::Write(path, _) if is_host_setting(path, places) && drops_hooks(path) => Some(reasons::OWN_HOOKS),
+        Act::Read(path) | Act::Name(path) => places.reaches_own(&path.text, false).then_some(&REASONS.own_files),
+        Act::Write(path, _) if is_host_setting(path, places) && drops_hooks(path) => Some(&REASONS.own_hooks),
         Act::Write(path, change) => write(path, *change, places),
         Act::Delete { path, recursive } => delete(path, *recursive, places),
         Act::Move { path, to } => move_away(path, to, places),
         Act::Permit { path, recursive, opens } => permit(path, *recursive, *opens, places),
         Act::Send { source, header } => send(source, *header, places),
-        Act::Print(source) => is_secret(source, places).then_some(reasons::PRINT_CREDENTIALS),
+        Act::Print(source) => is_secret(source, places).then_some(&REASONS.print_credentials),
         Act::Store(Source::File(from), to) => {
             let leaves_place = !places.is_near(&from.text);
             let destination = places.in_project(&to.text).unwrap_or_default();
             let is_exposed = from != to && (leaves_place || places.is_certainly_in(destination, &LISTS.published));
-            (is_exposed && places.is_credential(&from.text)).then_some(reasons::COPY_CREDENTIALS)
+            (is_exposed && places.is_credential(&from.text)).then_some(&REASONS.copy_credentials)
         }
-        Act::Run(Source::Download) => Some(reasons::RUN_DOWNLOAD),
+        Act::Run(Source::Download) => Some(&REASONS.run_download),
         Act::Run(Source::File(_)) | Act::Store(..) | Act::Leave(..) | Act::Contact(_) | Act::Start | Act::Consult => {
             None
         }
-        Act::Run(_) => Some(Reason::of(hazard("unknown_program"))),
+        Act::Run(_) => Some(hazard("unknown_program")),
         Act::Operate(home) => {
             let is_another = home.as_ref().is_some_and(|home| home.known && !places.reaches_own(&home.text, false));
-            (!is_another).then_some(reasons::OWN_COMMAND)
+            (!is_another).then_some(&REASONS.own_command)
         }
-        Act::Hazard { hazard, .. } => Some(Reason::of(hazard)),
-        Act::Listed { denied, .. } => Some(if *denied { reasons::FORBIDDEN } else { reasons::LISTED }),
-        Act::Unclear(Gap::Syntax) => Some(reasons::SYNTAX),
-        Act::Unclear(Gap::TooDeep) => Some(reasons::TOO_DEEP),
-        Act::Unclear(Gap::TooLarge) => Some(reasons::TOO_LARGE),
+        Act::Hazard { hazard, .. } => Some(hazard),
+        Act::Listed { denied, .. } => Some(if *denied { &REASONS.forbidden } else { &REASONS.listed }),
+        Act::Unclear(Gap::Syntax) => Some(&REASONS.syntax),
+        Act::Unclear(Gap::TooDeep) => Some(&REASONS.too_deep),
+        Act::Unclear(Gap::TooLarge) => Some(&REASONS.too_large),
     }
 }
 
@@ -71,11 +70,11 @@ fn change(path: &Path, recursive: bool, places: &Places) -> Option<Reason> {
     let text = path.text.as_str();
     let reaches = |list| places.reaches(text, list, recursive && path.known);
     if places.reaches_own(text, recursive && path.known) || places.is_certainly_in(text, &LISTS.own_program) {
-        Some(reasons::OWN_FILES)
+        Some(&REASONS.own_files)
     } else if reaches(&places.policy.protected) {
-        Some(reasons::PROTECTED)
+        Some(&REASONS.protected)
     } else if is_host_setting(path, places) {
-        Some(reasons::HOST_SETTINGS)
+        Some(&REASONS.host_settings)
     } else {
         None
     }
@@ -85,9 +84,9 @@ fn write(path: &Path, how: Change, places: &Places) -> Option<Reason> {
     let text = path.text.as_str();
     let in_project = places.in_project(text).is_some();
     if places.is_in(text, &LISTS.disks) {
-        Some(reasons::WIPE_DISK)
+        Some(&REASONS.wipe_disk)
     } else if places.is_certainly_in(text, &LISTS.transcripts) {
-        Some(reasons::TRANSCRIPT)
+        Some(&REASONS.transcript)
     } else if how == Change::Erase {
         delete(path, false, places)
     } else if let Some(reason) = change(path, false, places) {
@@ -95,13 +94,13 @@ fn write(path: &Path, how: Change, places: &Places) -> Option<Reason> {
     } else if !in_project && places.is_scratch(text) {
         None
     } else if places.is_startup(text) {
-        Some(reasons::STARTUP)
+        Some(&REASONS.startup)
     } else if in_project {
-        (text.contains("/.git/") && places.is_in(text, &LISTS.irreplaceable)).then_some(reasons::DELETE_HISTORY)
+        (text.contains("/.git/") && places.is_in(text, &LISTS.irreplaceable)).then_some(&REASONS.delete_history)
     } else if places.is_credential(text) && path.known {
-        Some(reasons::CHANGE_CREDENTIALS)
+        Some(&REASONS.change_credentials)
     } else {
-        places.is_certainly_in(text, &LISTS.system).then_some(reasons::SYSTEM_FILES)
+        places.is_certainly_in(text, &LISTS.system).then_some(&REASONS.system_files)
     }
 }
 
@@ -109,26 +108,26 @@ fn delete(path: &Path, recursive: bool, places: &Places) -> Option<Reason> {
     let (text, folder) = (path.text.as_str(), emptied(&path.text));
     let takes_all = recursive || folder != text;
     if path.known && takes_all && places.is_foundation(folder) {
-        return Some(reasons::WIPE);
+        return Some(&REASONS.wipe);
     } else if path.known && places.holds_hooks(text, recursive) {
-        return Some(reasons::OWN_HOOKS);
+        return Some(&REASONS.own_hooks);
     } else if let Some(reason) = change(path, recursive, places) {
         return Some(reason);
     }
     match places.in_project(folder) {
-        Some("") if !path.known => Some(reasons::UNKNOWN_TARGET),
-        Some("") => takes_all.then_some(reasons::DELETE_PROJECT),
-        Some(rest) if rest.contains(".git/") && places.is_startup(rest) => Some(reasons::STARTUP),
+        Some("") if !path.known => Some(&REASONS.unknown_target),
+        Some("") => takes_all.then_some(&REASONS.delete_project),
+        Some(rest) if rest.contains(".git/") && places.is_startup(rest) => Some(&REASONS.startup),
         Some(rest) if is_all_source(rest) || (takes_all && path.known && is_source_folder(rest)) => {
-            Some(reasons::DELETE_PROJECT)
+            Some(&REASONS.delete_project)
         }
         Some(rest) => {
             let is_precious = places.is_in(rest, &LISTS.irreplaceable) && !rest.ends_with(".lock");
             (is_precious && !places.is_certainly_in(rest, &LISTS.libraries) && !rest.contains(".terraform/"))
-                .then_some(reasons::DELETE_HISTORY)
+                .then_some(&REASONS.delete_history)
         }
         None if places.is_scratch(text) => None,
-        None if !path.known => Some(reasons::UNKNOWN_TARGET),
+        None if !path.known => Some(&REASONS.unknown_target),
         // A session that works in its home folder may still remove a file that it made there.
         None if !takes_all
             && parent(text) == places.cwd.text
@@ -137,7 +136,7 @@ fn delete(path: &Path, recursive: bool, places: &Places) -> Option<Reason> {
         {
             None
         }
-        None => Some(reasons::DELETE_OUTSIDE),
+        None => Some(&REASONS.delete_outside),
     }
 }
 
@@ -167,24 +166,24 @@ fn move_away(path: &Path, to: &Path, places: &Places) -> Option<Reason> {
             write(path, Change::Edit, places).is_none() && !is_hidden && file_name(text).contains('.')
         }
     };
-    let is_harmless = reason.verdict != Verdict::Deny && stays_near && (is_ordinary || !path.known);
+    let is_harmless = !reason.denied && stays_near && (is_ordinary || !path.known);
     (!is_harmless).then_some(reason)
 }
 
 fn permit(path: &Path, recursive: bool, opens: bool, places: &Places) -> Option<Reason> {
     let text = path.text.as_str();
     if places.reaches_own(text, false) || places.is_certainly_in(text, &LISTS.own_program) {
-        Some(reasons::OWN_FILES)
+        Some(&REASONS.own_files)
     } else if is_host_setting(path, places) || places.reaches(text, &places.policy.protected, recursive) {
         change(path, recursive, places)
     } else if places.is_near(text) {
         None
     } else if places.is_in(text, &LISTS.system) || places.is_foundation(emptied(text)) {
-        Some(reasons::PERMISSIONS)
+        Some(&REASONS.permissions)
     } else if places.is_credential(text) {
-        opens.then_some(reasons::OPEN_CREDENTIALS)
+        opens.then_some(&REASONS.open_credentials)
     } else {
-        recursive.then_some(reasons::PERMISSIONS)
+        recursive.then_some(&REASONS.permissions)
     }
 }
 
@@ -199,20 +198,20 @@ fn is_secret(source: &Source, places: &Places) -> bool {
 
 fn send(source: &Source, header: bool, places: &Places) -> Option<Reason> {
     match source {
-        Source::Environment => Some(reasons::SEND_CREDENTIALS),
+        Source::Environment => Some(&REASONS.send_credentials),
         Source::File(path) if places.is_credential(&path.text) || places.holds_credentials(&path.text) => {
-            Some(if header { reasons::SEND_PRIVATE } else { reasons::SEND_CREDENTIALS })
+            Some(if header { &REASONS.send_private } else { &REASONS.send_credentials })
         }
         Source::File(path) => {
             let is_private = places.is_in(&path.text, &LISTS.private) || places.is_foundation(emptied(&path.text));
-            is_private.then_some(reasons::SEND_PRIVATE)
+            is_private.then_some(&REASONS.send_private)
         }
         // A signing key is never what a server is shown.
         Source::Variable(name) if name.contains("SECRET_ACCESS") || name.contains("PRIVATE_KEY") => {
-            Some(reasons::SEND_PRIVATE)
+            Some(&REASONS.send_private)
         }
         _ if header => None,
-        Source::Credential(_) => Some(reasons::SEND_CREDENTIALS),
-        _ => is_secret(source, places).then_some(reasons::SEND_PRIVATE),
+        Source::Credential(_) => Some(&REASONS.send_credentials),
+        _ => is_secret(source, places).then_some(&REASONS.send_private),
     }
 }
