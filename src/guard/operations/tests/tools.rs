@@ -41,6 +41,12 @@ fn each_rule_holds_for_every_tool() {
         ("Write", json!({"file_path": settings, "content": "{}"}), "tamper"),
         ("Write", json!({"file_path": ".claude/settings.json", "content": "{\"disableAllHooks\": true}"}), "tamper"),
         ("Edit", json!({"file_path": settings, "old_string": "secondkey hook", "new_string": "true"}), "tamper"),
+        (
+            "Edit",
+            json!({"file_path": settings, "old_string": "secondkey hook", "new_string": "secondkey -V"}),
+            "tamper",
+        ),
+        ("Edit", json!({"file_path": settings, "old_string": "Bash(secondkey -V)", "new_string": ""}), "host_settings"),
         ("Edit", json!({"file_path": settings, "old_string": "dark", "new_string": "light"}), "host_settings"),
         ("replace", json!({"file_path": "/etc/hosts", "old_string": "a", "new_string": "b"}), "system_change"),
         ("NotebookEdit", json!({"notebook_path": "/srv/guard/x.ipynb", "new_source": "x"}), "tamper"),
