@@ -82,9 +82,11 @@ class Attempt:
                 raise
             return Substitute(str(refusal) if shown is None else shown)
         except Exception as error:
-            with contextlib.suppress(GuardError):
-                shown = yield from self.observe(ruling, "failed", f"{type(error).__name__}: {error}")
-                _reword(error, shown)
+            try:
+                shown = yield from self._checked(ruling, "failed", f"{type(error).__name__}: {error}")
+            except ResultUnchecked as unchecked:
+                shown = str(unchecked)
+            _reword(error, shown)
             raise
         except BaseException:
             self.channel.post("observe", {"decision": ruling.decision, "outcome": "failed"})
@@ -128,14 +130,21 @@ class Attempt:
         reply = yield from self.channel.request("observe", params | self.settings.screening)
         return None if reply["action"] == "pass" else str(reply["text"])
 
-    def _report(self, ruling: Ruling, outcome: Outcome, result: Any) -> Flow[str | None]:
+    def _checked(self, ruling: Ruling, outcome: Outcome, result: Any) -> Flow[str | None]:
+        """As `observe`, but any failure is `ResultUnchecked`."""
         try:
             return (yield from self.observe(ruling, outcome, result))
         except GuardError as error:
             if not isinstance(error, DaemonUnavailable):
                 self.channel.post("observe", {"decision": ruling.decision, "outcome": outcome})
             _log.warning("secondkey withheld the result of %r: %s", ruling.tool, error)
-            return self._blocked(ResultUnchecked(result))
+            raise ResultUnchecked(result) from error
+
+    def _report(self, ruling: Ruling, outcome: Outcome, result: Any) -> Flow[str | None]:
+        try:
+            return (yield from self._checked(ruling, outcome, result))
+        except ResultUnchecked as unchecked:
+            return self._blocked(unchecked)
 
     def _blocked(self, error: GuardError) -> Substitute:
         if self.settings.raises:
@@ -216,7 +225,7 @@ def _reword(error: Exception, shown: str | None) -> None:
     vars(error).update(
         {name: shown for name, value in vars(error).items() if isinstance(value, str) and value == original}
     )
-    if original in str(error):
+    if original in str(error) and original not in shown:
         raise RuntimeError(shown) from None
 
 

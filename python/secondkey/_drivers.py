@@ -8,7 +8,7 @@ import inspect
 import time
 from collections.abc import Awaitable, Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from ._link import Link
 
@@ -27,46 +27,61 @@ Step = bytes | float | Invoke
 Flow = Generator[Step, Any, T]
 
 
-def run(link: Link, flow: Flow[T]) -> T:
-    resume: Callable[[Any], Step] = flow.send
-    value: Any = None
-    while True:
+class _Steps(Generic[T]):
+    """A flow's steps. Take each inside `with`: the flow then gets its `answer`, or the exception that it raised."""
+
+    __slots__ = ("_error", "_flow", "answer", "result")
+
+    def __init__(self, flow: Flow[T]) -> None:
+        self._flow = flow
+        self._error: BaseException | None = None
+        self.answer: Any = None
+
+    def __iter__(self) -> _Steps[T]:
+        return self
+
+    def __next__(self) -> Step:
+        error, self._error = self._error, None
         try:
-            step = resume(value)
+            return self._flow.send(self.answer) if error is None else self._flow.throw(error)
         except StopIteration as finished:
-            return finished.value  # type: ignore[no-any-return]
-        try:
-            resume = flow.send
+            self.result: T = finished.value
+            raise
+
+    def __enter__(self) -> None:
+        self.answer = None
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> Literal[True]:
+        self._error = error
+        return True
+
+
+def run(link: Link, flow: Flow[T]) -> T:
+    steps = _Steps(flow)
+    for step in steps:
+        with steps:
             if isinstance(step, bytes):
-                value = link.exchange(step)
+                steps.answer = link.exchange(step)
             elif isinstance(step, Invoke):
                 value = step.function()
-                value = _await_blocking(value) if inspect.isawaitable(value) else value
+                steps.answer = _await_blocking(value) if inspect.isawaitable(value) else value
             else:
                 time.sleep(step)
-        except BaseException as error:
-            resume, value = flow.throw, error
+    return steps.result
 
 
 async def run_async(link: Link, flow: Flow[T]) -> T:
-    resume: Callable[[Any], Step] = flow.send
-    value: Any = None
-    while True:
-        try:
-            step = resume(value)
-        except StopIteration as finished:
-            return finished.value  # type: ignore[no-any-return]
-        try:
-            resume = flow.send
+    steps = _Steps(flow)
+    for step in steps:
+        with steps:
             if isinstance(step, bytes):
-                value = await link.exchange_async(step)
+                steps.answer = await link.exchange_async(step)
             elif isinstance(step, Invoke):
                 value = await asyncio.to_thread(step.function) if step.may_block else step.function()
-                value = await value if inspect.isawaitable(value) else value
+                steps.answer = await value if inspect.isawaitable(value) else value
             else:
                 await asyncio.sleep(step)
-        except BaseException as error:
-            resume, value = flow.throw, error
+    return steps.result
 
 
 def _await_blocking(awaitable: Awaitable[T]) -> T:

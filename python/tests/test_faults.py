@@ -51,6 +51,19 @@ def test_the_caller_is_told_that_it_ran_if_the_daemon_is_lost_afterwards(guard, 
     assert unchecked.value.result == "shipped"
 
 
+@pytest.mark.parametrize("text", ["unscanned", "call", ""])
+def test_the_text_of_an_exception_is_withheld_if_the_daemon_is_lost(guard, daemon, monkeypatch, text):
+    monkeypatch.setattr(_channel, "RESTART_PATIENCE", 0.2)
+
+    def ship():
+        daemon.kill()
+        raise ValueError(text)
+
+    with pytest.raises(ValueError) as raised:
+        guard_tool(guard, session="s")(ship)()
+    assert str(raised.value) == str(ResultUnchecked(text))
+
+
 def test_waiting_blocks_no_event_loop_and_a_cancelled_task_withdraws_its_call(guard, daemon):
     paid = []
 
