@@ -54,11 +54,13 @@ pub fn examine(layout: &Layout) -> Vec<Finding> {
     let files: Vec<_> = layout.settings_files().into_iter().map(read).collect();
     let find = |event| (event, files.iter().flat_map(|file| entries::find(file, event)).collect::<Vec<_>>());
     let found: Vec<_> = entries::events(host).into_iter().map(find).collect();
-    let repair = format!("run `secondkey install {}`", host.name());
-    if found.iter().all(|(_, entries)| entries.is_empty()) {
-        report.add(Level::Absent, format!("not installed; {repair}"));
+    let all = || found.iter().flat_map(|(_, entries)| entries);
+    let gate = all().find(|entry| entry.event.name == entries::call_event(host));
+    let Some(leading) = gate.or(all().next()) else {
+        report.add(Level::Absent, format!("not installed; run `secondkey install {}`", host.name()));
         return report.0;
-    }
+    };
+    let repair = repair(host, leading);
     for (event, entries) in &found {
         match entries.as_slice() {
             [] => report.add(Level::Problem, format!("the {} hook is missing; {repair}", event.name)),
@@ -66,8 +68,13 @@ pub fn examine(layout: &Layout) -> Vec<Finding> {
             [first, second, ..] => report.add(Level::Problem, installed_twice(first, second, &repair)),
         }
     }
-    let all = || found.iter().flat_map(|(_, entries)| entries);
     for entry in all() {
+        if entries::is_shared(entry.handler) {
+            report.add(Level::Warning, format!("the {} hook {}", entry.event.name, entries::SHARED));
+        }
+        if wiring(entry) != wiring(leading) {
+            report.add(Level::Problem, format!("the hooks differ in their program, daemon or policy; {repair}"));
+        }
         if let Some(fault) = fault(host, entry) {
             report.add(Level::Problem, format!("the {} hook {fault}; {repair}", entry.event.name));
         }
@@ -75,8 +82,8 @@ pub fn examine(layout: &Layout) -> Vec<Finding> {
             report.add(Level::Problem, reason);
         }
     }
-    if let Some(entry) = all().find(|entry| entry.event.name == entries::call_event(host)) {
-        try_out(entry, &mut report);
+    if let Some(entry) = gate {
+        try_out(layout, entry, &mut report);
     }
     let lists: Vec<_> = layout.server_files().iter().map(|path| report.read(host, path)).collect();
     for server in lists.iter().chain(files.iter().map(|file| &file.value)).flat_map(|it| proxied_servers(layout, it)) {
@@ -84,6 +91,22 @@ pub fn examine(layout: &Layout) -> Vec<Finding> {
         report.add(Level::Warning, format!("the MCP server {server:?} {advice}"));
     }
     report.0
+}
+
+/// With the entry's own options, since `install` replaces them.
+fn repair(host: Host, entry: &Entry) -> String {
+    let mut words = vec!["secondkey", "install", host.name()];
+    words.extend((entry.settings.scope == Scope::Project).then_some("--project"));
+    for name in ["--policy", "--on-injection", "--withhold-at", "--socket"] {
+        words.extend(entry.option(name).into_iter().flat_map(|value| [name, value]));
+    }
+    format!("run `{}`", shlex::try_join(words).unwrap_or_default())
+}
+
+/// What all of a host's hooks must agree on, or a call and its result would not meet in one session.
+fn wiring<'a>(entry: &'a Entry) -> impl PartialEq + 'a {
+    let program = entry.program();
+    (program.canonicalize().unwrap_or(program), entry.home(), entry.option("--socket"), entry.option("--policy"))
 }
 
 fn installed_twice(first: &Entry, second: &Entry, repair: &str) -> String {
@@ -106,27 +129,31 @@ fn fault(host: Host, entry: &Entry) -> Option<&'static str> {
     checks.into_iter().find_map(|(found, fault)| found.then_some(fault))
 }
 
-fn try_out(entry: &Entry, report: &mut Report) {
+fn try_out(layout: &Layout, entry: &Entry, report: &mut Report) {
     let program = entry.program();
-    if !is_this_program(&program) && program.exists() {
+    let is_another_program = !is_this_program(&program);
+    if is_another_program && program.exists() {
         report.add(Level::Warning, format!("the hooks run {}, which is not this program", program.display()));
-        // A project's settings may have come with a cloned repository.
-        if entry.settings.scope == Scope::Project {
-            return report.add(Level::Problem, "a project's own program is not tried out".into());
-        }
     }
-    if let Some(folder) = entry.option("--home").filter(|folder| Home::locate().ok() != Some(Home::at(folder))) {
+    let other_home = entry.home().filter(|home| Home::locate().ok().as_ref() != Some(home));
+    if let Some(folder) = other_home.as_ref().map(|home| home.state.display()) {
         report.add(Level::Warning, format!("the hooks use another daemon; set SECONDKEY_HOME={folder} to answer it"));
     }
-    match probe::prove(entry) {
+    // A project's settings may have come with a cloned repository, and a daemon's policy can name a program too.
+    if entry.settings.scope == Scope::Project && (is_another_program || other_home.is_some()) {
+        let finding =
+            format!("{} names another program or daemon, which is not tried out", entry.settings.path.display());
+        return report.add(Level::Problem, finding);
+    }
+    match probe::prove(entry, &layout.project) {
         Ok(ruling) => {
             let recorded = ruling.map(|decision| format!(" as {decision}")).unwrap_or_default();
             report.add(Level::Ok, format!("a test call was ruled on{recorded}, and unreadable input was denied"));
         }
         Err(cause) => report.add(Level::Problem, format!("the hook does not work: {cause:#}")),
     }
-    let home = entry.option("--home").map(Home::at).or_else(|| Home::locate().ok());
-    let status = home.and_then(|home| Client::connect(home.operator_socket()).ok()?.request(&GetStatus {}).ok());
+    let status =
+        entry.home().and_then(|home| Client::connect(home.operator_socket()).ok()?.request(&GetStatus {}).ok());
     for problem in status.into_iter().flat_map(|status| status.policies).filter_map(|policy| policy.problem) {
         report.add(Level::Problem, format!("a policy's last edit is not in force: {problem}"));
     }

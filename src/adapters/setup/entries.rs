@@ -10,11 +10,13 @@ use super::layout::{is_this_program, on_path};
 use super::settings::Settings;
 use crate::adapters::Host;
 use crate::adapters::json::{items, string};
+use crate::protocol::Home;
 
 /// Long enough that the policy's time-out, and never the host's, ends an escalation.
 const TIMEOUT_SECONDS: u64 = 86_400;
 /// Gemini CLI has no fail-closed switch. This turns a crash or a missing program into its denial.
 const OR_DENY: &str = " || exit 2";
+pub const SHARED: &str = "shares its command with other programs; take `secondkey hook` out of that command by hand";
 
 #[derive(Clone, Copy)]
 pub struct HookEvent {
@@ -77,6 +79,14 @@ pub fn invocation(entry: &Value, subcommand: &str) -> Option<Vec<String>> {
     Some(words.split_off(at))
 }
 
+/// Whether a hook's shell command runs other programs beside ours.
+pub fn is_shared(handler: &Value) -> bool {
+    let command = string(&handler["command"]).trim_end_matches(OR_DENY);
+    let requoted = shlex::split(command).and_then(|words| shlex::try_join(words.iter().map(String::as_str)).ok());
+    // Requoting changes an operator, and leaves such a character alone in a path that we quoted.
+    handler["args"].is_null() && command.contains([';', '&', '|', '\n']) && requoted.as_deref() != Some(command)
+}
+
 /// One of our hooks, as found in a settings file.
 pub struct Entry<'a> {
     pub settings: &'a Settings,
@@ -105,9 +115,18 @@ impl Entry<'_> {
         if program.contains('/') { program.into() } else { on_path(program).next().unwrap_or_else(|| program.into()) }
     }
 
+    /// The last value given, as for the hook itself.
     pub fn option(&self, name: &str) -> Option<&str> {
-        let apart = self.words.windows(2).find(|pair| pair[0] == name).map(|pair| pair[1].as_str());
-        apart.or_else(|| self.words.iter().find_map(|word| word.strip_prefix(name)?.strip_prefix('=')))
+        self.words.iter().enumerate().rev().find_map(|(at, word)| match word.strip_prefix(name)? {
+            "" => self.words.get(at + 1).map(String::as_str),
+            attached => attached.strip_prefix('='),
+        })
+    }
+
+    /// The home of its daemon, unless it names a socket.
+    pub fn home(&self) -> Option<Home> {
+        let home = self.option("--home").map(Home::at).or_else(|| Home::locate().ok());
+        home.filter(|_| self.option("--socket").is_none())
     }
 
     pub fn fails_closed(&self, host: Host) -> bool {

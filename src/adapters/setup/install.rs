@@ -1,68 +1,55 @@
 //! Edits a host's settings file in place. All that is not ours stays as it was written, comments included.
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
-
 use anyhow::{Context, Result, ensure};
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject};
 use serde_json::{Value, json};
 
-use super::{Layout, Scope, entries, settings};
-
-/// A file's text before and after. Nothing is written until `save`.
-pub struct Change {
-    pub path: PathBuf,
-    pub before: String,
-    pub after: String,
-}
+use super::{Change, Layout, Scope, entries, settings};
 
 /// `options` are for `secondkey hook`.
 pub fn install(layout: &Layout, scope: Scope, options: &[String]) -> Result<Change> {
     let command = entries::command(layout.host, options)?;
-    edit(layout, scope, |root| {
+    edit(layout, scope, |root, change| {
+        // Saving would put a file in the link's place.
+        ensure!(change.path.exists() || !change.path.is_symlink(), "it is a link to a file that does not exist");
         let hooks = root.object_value_or_create("hooks").context("\"hooks\" is not an object")?;
         ensure_named_once(&hooks)?;
         for event in entries::events(layout.host) {
             let groups = hooks.array_value_or_create(event.name);
             let groups = groups.with_context(|| format!("\"hooks.{}\" is not a list", event.name))?;
-            put(&groups, entries::handler(layout.host, event, &command));
+            put(event.name, &groups, entries::handler(layout.host, event, &command), change)?;
         }
         Ok(())
     })
 }
 
 pub fn uninstall(layout: &Layout, scope: Scope) -> Result<Change> {
-    let mut found = false;
-    let mut change = edit(layout, scope, |root| {
+    edit(layout, scope, |root, change| {
         let Some(hooks) = root.object_value("hooks") else { return Ok(()) };
         for event in hooks.properties() {
-            let Some(groups) = event.array_value() else { continue };
-            let ours = our_handlers(&groups);
+            let Some((name, groups)) = event.decoded_name().zip(event.array_value()) else { continue };
+            let ours = our_handlers(&name, &groups)?;
             let had_ours = !ours.is_empty();
-            found |= had_ours;
-            ours.into_iter().for_each(remove);
+            change.removed.extend(ours.into_iter().map(|handler| (name.clone(), handler.remove())));
             if had_ours && groups.elements().is_empty() {
                 event.remove();
             }
         }
-        if let Some(emptied) = root.get("hooks").filter(|_| found && hooks.properties().is_empty()) {
+        if let Some(emptied) = root.get("hooks").filter(|_| hooks.properties().is_empty()) {
             emptied.remove();
         }
         Ok(())
-    })?;
-    if !found {
-        change.after.clone_from(&change.before);
-    }
-    Ok(change)
+    })
 }
 
-fn edit(layout: &Layout, scope: Scope, change: impl FnOnce(&CstObject) -> Result<()>) -> Result<Change> {
+fn edit(layout: &Layout, scope: Scope, apply: impl FnOnce(&CstObject, &mut Change) -> Result<()>) -> Result<Change> {
     let path = layout.hooks_file(scope);
-    let before = settings::read_text(&path)?;
-    let document = settings::parse(layout.host, &path, &before)?;
+    let document = settings::parse(layout.host, &path, &settings::read_text(&path)?)?;
     let root = document.object_value_or_set();
-    ensure_named_once(&root).and_then(|()| change(&root)).with_context(|| format!("cannot edit {}", path.display()))?;
-    Ok(Change { path, before, after: document.to_string() })
+    let mut change = Change { path, removed: Vec::new(), added: Vec::new(), scope, text: String::new() };
+    let edited = ensure_named_once(&root).and_then(|()| apply(&root, &mut change));
+    edited.with_context(|| format!("cannot edit {}", change.path.display()))?;
+    Ok(Change { text: document.to_string(), ..change })
 }
 
 /// We would edit the first of two equal keys, and the host reads the last.
@@ -75,35 +62,56 @@ fn ensure_named_once(object: &CstObject) -> Result<()> {
 }
 
 /// Leaves `wanted` as our only handler, in the place of an old one if it can: Codex trusts hooks by position.
-fn put(groups: &CstArray, wanted: Value) {
-    let mut ours = our_handlers(groups);
-    let usable = ours.iter().position(|(group, _)| group.to_serde_value().is_some_and(|it| entries::matches_all(&it)));
-    let kept = usable.map(|at| ours.remove(at).1);
-    ours.into_iter().for_each(remove);
-    match kept.and_then(|handler| handler.as_object()) {
-        Some(handler) if handler.to_serde_value().as_ref() == Some(&wanted) => {}
-        Some(handler) => drop(handler.replace_with(input(wanted))),
+fn put(event: &str, groups: &CstArray, wanted: Value, change: &mut Change) -> Result<()> {
+    let mut ours = our_handlers(event, groups)?;
+    let usable = ours.iter().position(|ours| ours.group.to_serde_value().is_some_and(|it| entries::matches_all(&it)));
+    let kept = usable.map(|at| ours.remove(at));
+    change.removed.extend(ours.into_iter().map(|handler| (event.to_owned(), handler.remove())));
+    match kept {
+        Some(old) if old.value == wanted => return Ok(()),
+        Some(old) => {
+            old.node.replace_with(input(wanted.clone()));
+            change.removed.push((event.to_owned(), old.value));
+        }
         None => drop(groups.append(input(json!({"hooks": [wanted]})))),
+    }
+    change.added.push((event.to_owned(), wanted));
+    Ok(())
+}
+
+struct Handler {
+    group: CstObject,
+    node: CstObject,
+    value: Value,
+}
+
+impl Handler {
+    /// Its group goes too if that is then empty.
+    fn remove(self) -> Value {
+        self.node.remove();
+        if handlers(&self.group).is_empty() {
+            self.group.remove();
+        }
+        self.value
     }
 }
 
-/// Each with its group.
-fn our_handlers(groups: &CstArray) -> Vec<(CstObject, CstNode)> {
-    let is_ours =
-        |handler: &CstNode| handler.to_serde_value().and_then(|it| entries::invocation(&it, "hook")).is_some();
-    let groups = groups.elements().into_iter().filter_map(|group| group.as_object());
-    groups.flat_map(|group| handlers(&group).into_iter().filter(is_ours).map(move |it| (group.clone(), it))).collect()
+fn our_handlers(event: &str, groups: &CstArray) -> Result<Vec<Handler>> {
+    let mut ours = Vec::new();
+    for group in groups.elements().iter().filter_map(CstNode::as_object) {
+        for node in handlers(&group).iter().filter_map(CstNode::as_object) {
+            let Some(value) = node.to_serde_value().filter(|it| entries::invocation(it, "hook").is_some()) else {
+                continue;
+            };
+            ensure!(!entries::is_shared(&value), "the {event} hook {}", entries::SHARED);
+            ours.push(Handler { group: group.clone(), node, value });
+        }
+    }
+    Ok(ours)
 }
 
 fn handlers(group: &CstObject) -> Vec<CstNode> {
     group.array_value("hooks").map(|handlers| handlers.elements()).unwrap_or_default()
-}
-
-fn remove((group, handler): (CstObject, CstNode)) {
-    handler.remove();
-    if handlers(&group).is_empty() {
-        group.remove();
-    }
 }
 
 fn input(value: Value) -> CstInputValue {
@@ -115,30 +123,4 @@ fn input(value: Value) -> CstInputValue {
         Value::Array(items) => CstInputValue::Array(items.into_iter().map(input).collect()),
         Value::Object(fields) => CstInputValue::Object(fields.into_iter().map(|(key, it)| (key, input(it))).collect()),
     }
-}
-
-impl Change {
-    pub fn is_empty(&self) -> bool {
-        self.before == self.after
-    }
-
-    /// Replaces the file at once, so that a running host never reads half of it.
-    pub fn save(&self) -> Result<()> {
-        // Settings are often a link into a repository of dotfiles.
-        let path = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
-        replace(&path, &self.after).with_context(|| format!("cannot write {}", path.display()))
-    }
-}
-
-fn replace(path: &Path, text: &str) -> Result<()> {
-    let folder = path.parent().context("it has no folder")?;
-    std::fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(text.as_bytes())?;
-    if let Ok(old) = path.metadata() {
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
 }

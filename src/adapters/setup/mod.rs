@@ -1,5 +1,6 @@
 //! Puts the hooks into a host's settings, takes them out, and checks that they work.
 
+mod change;
 mod doctor;
 mod entries;
 mod install;
@@ -8,6 +9,7 @@ mod probe;
 mod settings;
 mod switches;
 
+pub use change::Change;
 pub use doctor::{Finding, Level, examine};
-pub use install::{Change, install, uninstall};
+pub use install::{install, uninstall};
 pub use layout::{Layout, Scope};

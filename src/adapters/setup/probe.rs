@@ -1,6 +1,7 @@
 //! Runs an installed hook as its host would, to prove that it reaches the daemon and can deny.
 
 use std::io::Write;
+use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -8,30 +9,30 @@ use serde_json::json;
 
 use super::entries::Entry;
 use crate::protocol::operator::{Filter, GetHistory};
-use crate::protocol::{Client, DecisionId, Home};
+use crate::protocol::{Client, DecisionId};
 
 /// Ends the probe if a strict policy escalates it.
 const TIMEOUT_SECONDS: &str = "20";
 
 /// The ruling that the probe got, or `None` if the hook's daemon is another user's, whose ledger we cannot read.
-pub fn prove(entry: &Entry) -> Result<Option<DecisionId>> {
+pub fn prove(entry: &Entry, project: &Path) -> Result<Option<DecisionId>> {
     let refusal = run(entry, "not an event")?;
     ensure!(refusal.status.code() == Some(2) && !refusal.stderr.is_empty(), "it did not deny unreadable input");
 
     let session = format!("doctor-{:x}", jiff::Timestamp::now().as_nanosecond());
     let event = json!({
         "session_id": session,
+        "cwd": project.to_str(),
         "hook_event_name": entry.event.name,
         "tool_name": "get_doctor_probe",
         "tool_input": {},
     });
     let answer = run(entry, &event.to_string())?;
     let said = String::from_utf8_lossy(&answer.stderr);
-    if entry.option("--socket").is_some() {
+    let Some(home) = entry.home() else {
         ensure!(answer.status.success(), "{}", said.trim());
         return Ok(None);
-    }
-    let home = entry.option("--home").map_or_else(Home::locate, |folder| Ok(Home::at(folder)))?;
+    };
     let query = GetHistory { filter: Filter { session: Some(session), ..Filter::default() }, before: None, limit: 1 };
     match Client::connect(home.operator_socket()).and_then(|mut daemon| daemon.request(&query)) {
         Ok(page) if !page.rows.is_empty() => Ok(Some(page.rows[0].decision)),

@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::CstRootNode;
 use serde_json::Value;
@@ -21,13 +21,20 @@ pub struct Settings {
 pub fn read(host: Host, path: &Path) -> Result<Value> {
     let text = read_text(path)?;
     if path.extension().is_some_and(|extension| extension == "toml") {
-        return toml::from_str(&text).with_context(|| format!("{} is not valid TOML", path.display()));
+        // Its own message would quote the line, which may hold a credential.
+        return toml::from_str(&text).map_err(|error: toml::de::Error| {
+            let line =
+                text.bytes().take(error.span().map_or(0, |span| span.start)).filter(|it| *it == b'\n').count() + 1;
+            anyhow!("{} is not valid TOML: {} on line {line}", path.display(), error.message())
+        });
     }
     Ok(parse(host, path, &text)?.to_serde_value().unwrap_or_default())
 }
 
 /// Empty if there is no such file.
 pub fn read_text(path: &Path) -> Result<String> {
+    // A cloned project can link its settings to a device that never ends.
+    ensure!(path.is_file() || !path.exists(), "{} is not a regular file", path.display());
     match std::fs::read_to_string(path) {
         Ok(text) => Ok(text.trim_start_matches('\u{FEFF}').to_owned()),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),

@@ -10,7 +10,9 @@ use std::time::Duration;
 use anyhow::Result;
 
 use crate::adapters::{Address, Host, Target, hook, mcp};
+use crate::daemon::policies::{DEFAULT, installed_path};
 use crate::protocol::Home;
+use crate::text::escape;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -24,7 +26,7 @@ pub enum Command {
         #[command(flatten)]
         edit: setup::Edit,
         #[command(flatten)]
-        daemon: Daemon,
+        choice: TargetChoice,
     },
     /// Take the hooks out of a coding agent's settings
     #[command(after_help = "Examples:
@@ -51,7 +53,7 @@ pub enum Command {
         #[arg(long)]
         name: Option<String>,
         #[command(flatten)]
-        daemon: Daemon,
+        choice: TargetChoice,
         /// The server's own command
         #[arg(last = true, required = true)]
         command: Vec<OsString>,
@@ -71,12 +73,12 @@ Example:
         #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
         timeout: Option<u32>,
         #[command(flatten)]
-        daemon: Daemon,
+        choice: TargetChoice,
     },
 }
 
 #[derive(clap::Args)]
-pub struct Daemon {
+pub struct TargetChoice {
     /// Rule by this named policy
     #[arg(long, value_name = "NAME")]
     policy: Option<String>,
@@ -94,7 +96,7 @@ pub struct Daemon {
     home: Option<PathBuf>,
 }
 
-impl Daemon {
+impl TargetChoice {
     fn target(self) -> Result<Target> {
         let address = match (self.socket, self.home) {
             (Some(socket), _) => Address::Socket(socket),
@@ -107,6 +109,16 @@ impl Daemon {
             on_injection: serde_json::from_value(self.on_injection.into())?,
             withhold_at: serde_json::from_value(self.withhold_at.into())?,
         })
+    }
+
+    /// Only a warning, since the policy may be installed next. Another user's policies cannot be seen from here.
+    fn missing_policy(&self) -> Option<String> {
+        let name = self.policy.as_deref().filter(|name| *name != DEFAULT && self.socket.is_none())?;
+        let home = self.home.as_ref().map(Home::at).or_else(|| Home::locate().ok())?;
+        let (is_missing, name) = (!installed_path(&home, name).exists(), escape(name));
+        let remedy = format!("until you run `secondkey policy install FILE --name {name}`");
+        is_missing
+            .then(|| format!("no policy is named `{name}`, so the hooks will stop every prompt and call {remedy}"))
     }
 
     /// The same choice, spelled so that it holds in any folder and environment.
@@ -128,14 +140,21 @@ impl Daemon {
 impl Command {
     pub fn run(self) -> Result<ExitCode> {
         match self {
-            Self::Install { edit, daemon } => edit.install(&daemon.options()?),
+            Self::Install { edit, choice } => {
+                let warning = choice.missing_policy();
+                let code = edit.install(&choice.options()?)?;
+                if let Some(warning) = warning {
+                    eprintln!("secondkey: {warning}");
+                }
+                Ok(code)
+            }
             Self::Uninstall(edit) => edit.uninstall(),
             Self::Doctor { host, json } => setup::doctor(host, json),
-            Self::Mcp { name, daemon, command } => mcp::run(&command, name, &daemon.target()?),
-            Self::Hook { host, timeout, daemon } => {
+            Self::Mcp { name, choice, command } => mcp::run(&command, name, &choice.target()?),
+            Self::Hook { host, timeout, choice } => {
                 let timeout = timeout.map_or(host.default_timeout(), |seconds| Duration::from_secs(seconds.into()));
                 // No `?` here: a hook that exits with 1 lets the tool run.
-                Ok(hook::run(host, daemon.target(), timeout))
+                Ok(hook::run(host, choice.target(), timeout))
             }
         }
     }

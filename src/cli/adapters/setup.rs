@@ -5,7 +5,6 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
-use similar::TextDiff;
 
 use crate::adapters::Host;
 use crate::adapters::setup::{self, Change, Layout, Level, Scope};
@@ -60,17 +59,17 @@ impl Edit {
                 }
             };
             writeln!(io::stdout(), "{host}: {done} {}", escape(&change.path.to_string_lossy()))?;
-            print_difference(&change)?;
+            print_entries(&change)?;
         }
         Ok(written)
     }
 }
 
-/// With no lines of context: the neighbouring settings may be credentials.
-fn print_difference(change: &Change) -> io::Result<()> {
-    let difference = TextDiff::from_lines(&change.before, &change.after);
-    for line in difference.iter_all_changes().filter(|line| line.tag() != similar::ChangeTag::Equal) {
-        writeln!(io::stdout(), "{} {}", line.tag(), escape(&line.value().trim_end().replace('\t', "  ")))?;
+fn print_entries(change: &Change) -> Result<()> {
+    for (sign, entries) in [('-', &change.removed), ('+', &change.added)] {
+        for (event, handler) in entries {
+            writeln!(io::stdout(), "{sign} {:18} {}", escape(event), json_line(handler)?)?;
+        }
     }
     Ok(())
 }

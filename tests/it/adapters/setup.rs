@@ -40,12 +40,13 @@ impl User {
     }
 
     #[track_caller]
-    fn run(&self, arguments: &[&str], succeeds: bool, says: &str) {
+    fn run(&self, arguments: &[&str], succeeds: bool, says: &str) -> String {
         let mut command = Command::new(BINARY);
         command.env_clear().env("HOME", self.path("")).env("SECONDKEY_HOME", self.daemon.home());
         let output = command.args(arguments).current_dir(self.path("project")).output().unwrap();
         let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
         assert!(output.status.success() == succeeds && printed.contains(says), "{arguments:?}: {printed}");
+        printed
     }
 }
 
@@ -121,6 +122,80 @@ fn settings_that_cannot_be_edited_safely_are_left_alone() {
 }
 
 #[test]
+fn a_command_of_the_users_own_that_also_runs_the_hook_is_never_rewritten() {
+    let user = User::new(Daemon::start());
+    let command = format!("log-call && {BINARY} hook claude-code");
+    let text = json!({"hooks": {"PreToolUse": [{"hooks": [{"command": command}]}]}}).to_string();
+    user.write(FILES[0].1, &text);
+    for verb in ["install", "uninstall"] {
+        user.run(&[verb, "claude-code"], false, "shares its command with other programs");
+        assert_eq!(user.read(FILES[0].1), text);
+    }
+    user.run(&["doctor", "claude-code"], false, "shares its command with other programs");
+}
+
+#[test]
+fn only_a_regular_file_is_read_or_replaced() {
+    let user = User::new(Daemon::stopped());
+    fs::create_dir(user.path(".claude")).unwrap();
+    std::os::unix::fs::symlink("../elsewhere", user.path(FILES[0].1)).unwrap();
+    user.run(&["install", "claude-code"], false, "is a link to a file that does not exist");
+    let _socket = std::os::unix::net::UnixListener::bind(user.path("elsewhere")).unwrap();
+    for verb in ["install", "doctor"] {
+        user.run(&[verb, "claude-code"], false, "is not a regular file");
+    }
+    assert!(user.path(FILES[0].1).is_symlink());
+}
+
+#[test]
+fn no_other_setting_is_ever_printed() {
+    let user = User::new(Daemon::stopped());
+    for text in ["{\n  \"key\": \"PRIVATE\"\n}", r#"{"env": {"KEY": "PRIVATE"}}"#] {
+        user.write(FILES[0].1, text);
+        for (verb, sign) in [("install", '+'), ("uninstall", '-')] {
+            let printed = user.run(&[verb, "claude-code"], true, "changed");
+            assert!(!printed.contains("PRIVATE") && printed.contains(&format!("{sign} PreToolUse")), "{printed}");
+        }
+    }
+    user.write(".codex/config.toml", "model = \"m\"\nkey = \"PRIVATE");
+    assert!(!user.run(&["doctor", "codex"], false, "line 2").contains("PRIVATE"));
+}
+
+#[test]
+fn uninstall_leaves_no_empty_file_behind_but_keeps_a_link_or_a_comment() {
+    let user = User::new(Daemon::stopped());
+    let install_and_undo = |arguments: &[&str]| {
+        for verb in ["install", "uninstall"] {
+            user.run(&[&[verb], arguments].concat(), true, "");
+        }
+    };
+    for (host, file) in FILES {
+        install_and_undo(&[host]);
+        install_and_undo(&[host, "--project"]);
+        assert!(!user.path(file).exists(), "{host}");
+        assert_eq!(fs::read_dir(user.path("project")).unwrap().count(), 0, "{host}");
+    }
+    user.write(FILES[2].1, "// Mine\n{}");
+    install_and_undo(&["gemini"]);
+    assert!(user.read(FILES[2].1).contains("// Mine"));
+    user.write("dotfiles/claude.json", "{}");
+    std::os::unix::fs::symlink("../dotfiles/claude.json", user.path(FILES[0].1)).unwrap();
+    install_and_undo(&["claude-code"]);
+    assert_eq!(user.json(FILES[0].1), json!({}));
+}
+
+#[test]
+fn install_warns_of_a_policy_that_is_not_installed() {
+    let user = User::new(Daemon::stopped());
+    let install = |policy| user.run(&["install", "codex", "--policy", policy], true, "changed");
+    assert!(install("strict").contains("no policy is named `strict`"));
+    assert!(!install("default").contains("no policy"));
+    fs::create_dir(user.daemon.home().join("policies")).unwrap();
+    fs::write(user.daemon.home().join("policies/strict.toml"), POLICY).unwrap();
+    assert!(!install("strict").contains("no policy"));
+}
+
+#[test]
 fn doctor_finds_each_fault_of_an_entry_and_install_mends_it() {
     let (user, file) = (User::new(Daemon::start()), FILES[0].1);
     user.run(&["doctor", "claude-code"], false, "not installed");
@@ -142,6 +217,7 @@ fn doctor_finds_each_fault_of_an_entry_and_install_mends_it() {
         (with("onFailure", Value::Null), "does not fail closed"),
         (with("command", json!("/gone/secondkey hook claude-code")), "cannot run /gone/secondkey"),
         (with("command", json!(format!("{BINARY} hook gemini"))), "another host's dialect"),
+        (with("command", json!(format!("{BINARY} hook claude-code --policy other"))), "differ in their program"),
     ] {
         let mut settings = healthy.clone();
         settings["hooks"]["PreToolUse"] = groups;
@@ -176,6 +252,34 @@ fn doctor_never_runs_a_program_that_a_project_names() {
     user.write("project/.claude/settings.json", json!({"hooks": hooks}));
     user.run(&["doctor", "claude-code"], false, "is not tried out");
     assert!(!user.path("project/ran").exists());
+}
+
+#[test]
+fn doctor_never_starts_a_daemon_in_a_folder_that_a_project_names() {
+    let user = User::new(Daemon::stopped());
+    // A policy in that folder could name a program to run.
+    let home = user.daemon.home().display();
+    let command = format!("{BINARY} hook claude-code --home {home} --home theirs");
+    user.write("project/.claude/settings.json", json!({"hooks": {"PreToolUse": [{"hooks": [{"command": command}]}]}}));
+    let printed = user.run(&["doctor", "claude-code"], false, "");
+    let was_started = user.path("project/theirs").exists();
+    user.daemon.run(&["stop"]);
+    user.daemon.command(&["stop"]).env("SECONDKEY_HOME", user.path("project/theirs")).output().unwrap();
+    assert!(!was_started && printed.contains("is not tried out"), "{printed}");
+}
+
+#[test]
+fn doctor_tries_a_projects_hooks_in_its_folder_and_names_the_command_that_mends_them() {
+    let mut user = User::new(Daemon::stopped());
+    fs::create_dir(user.daemon.home().join("policies")).unwrap();
+    fs::write(user.daemon.home().join("policies/here.toml"), format!("folders = [{:?}]", user.path("project")))
+        .unwrap();
+    user.daemon.restart();
+    user.run(&["install", "claude-code", "--project", "--policy", "here"], true, "changed");
+    user.run(&["doctor", "claude-code"], true, "a test call was ruled on");
+    let file = "project/.claude/settings.local.json";
+    user.write(file, user.read(file).replace("\"Stop\"", "\"Other\""));
+    user.run(&["doctor", "claude-code"], false, "run `secondkey install claude-code --project --policy here`");
 }
 
 #[test]
