@@ -1,15 +1,13 @@
 //! An adapter's connection to the daemon.
 
 use std::io::ErrorKind;
-use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
-
-use crate::protocol::agent::{Decision, Observation, Observe, Open, Wait, Withdraw};
+use super::Address;
+use crate::protocol::agent::{Decision, Wait, Withdraw};
 use crate::protocol::launch::connect_or_start;
 use crate::protocol::rpc::Request;
-use crate::protocol::{Client, ClientError, DecisionId, Home, OnInjection, Outcome, Severity, Shown, Verdict};
+use crate::protocol::{Client, ClientError, DecisionId, Verdict};
 
 /// A daemon that is silent for this long is taken for dead.
 const REPLY_TIMEOUT: Duration = Duration::from_secs(25);
@@ -17,51 +15,6 @@ const REPLY_TIMEOUT: Duration = Duration::from_secs(25);
 const WAIT_SLICE_MS: u64 = 1000;
 /// How long a waiting call outlasts a daemon that is being restarted.
 const RESTART_GRACE: Duration = Duration::from_secs(10);
-
-#[derive(Clone, Debug)]
-pub enum Address {
-    /// Its daemon is started if none runs.
-    Home(Home),
-    /// Somebody else runs this one.
-    Socket(PathBuf),
-}
-
-/// Which daemon rules, by which of its policies, and how it filters results.
-#[derive(Clone, Debug)]
-pub struct Target {
-    pub address: Address,
-    pub policy: Option<String>,
-    pub on_injection: Option<OnInjection>,
-    pub withhold_at: Option<Severity>,
-}
-
-impl Target {
-    /// What every adapter says of a session.
-    pub(super) fn open(&self, session: &str, agent: &str) -> Open {
-        Open {
-            session: session.to_owned(),
-            agent: Some(agent.to_owned()),
-            policy: self.policy.clone(),
-            home: std::env::var("HOME").ok().filter(|home| home.starts_with('/')),
-            agent_pid: super::ancestry::agent_pid(),
-            ..Open::default()
-        }
-    }
-
-    /// The report of a result, yet to name its call.
-    pub(super) fn report(&self, outcome: Outcome, text: String) -> Observe {
-        let Self { on_injection, withhold_at, .. } = *self;
-        Observe {
-            decision: None,
-            session: None,
-            call: None,
-            outcome,
-            result: Some(text.into()),
-            on_injection,
-            withhold_at,
-        }
-    }
-}
 
 /// Connects when first used, and again after the daemon has restarted.
 pub struct Link {
@@ -135,20 +88,4 @@ impl Address {
             let _ = client.request(&Withdraw { decision });
         }
     }
-}
-
-/// Text of no known author.
-pub fn untrusted(source: &str, text: &str) -> Value {
-    json!({"role": "untrusted", "name": source, "content": text})
-}
-
-/// Tells the model that a call did not run because nothing could rule on it.
-pub fn unruled(cause: impl std::fmt::Display) -> String {
-    format!("secondkey could not check this, so it was stopped: {cause}. The user can run `secondkey doctor`.")
-}
-
-/// Stands in for a result that the daemon did not record.
-pub fn unrecorded(cause: impl std::fmt::Display) -> Observation {
-    let notice = format!("The call ran, but secondkey could not check its result and withheld it: {cause}.");
-    Observation { action: Shown::Withhold, text: Some(notice) }
 }

@@ -8,6 +8,8 @@ mod link;
 pub mod mcp;
 mod output;
 pub mod setup;
+mod target;
+mod words;
 
 pub use host::Host;
-pub use link::{Address, Target};
+pub use target::{Address, Target};

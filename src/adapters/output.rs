@@ -30,12 +30,13 @@ enum Structured {
 }
 
 impl Output {
-    pub fn text_only(text: &str) -> Self {
-        Self::of(text.into(), &|_, _| false)
+    /// Every string in `value`, except labels and binary data.
+    pub fn of(value: impl Into<Value>) -> Self {
+        Self::without(value.into(), &|_, _| false)
     }
 
-    /// Every string in `value`, except labels, binary data and what `skip` picks.
-    pub fn of(mut value: Value, skip: Skip) -> Self {
+    /// The same, less what `skip` picks.
+    pub fn without(mut value: Value, skip: Skip) -> Self {
         let mut texts = Vec::new();
         let mut rank = 0;
         each_string(&mut value, "", false, skip, &mut |text, is_read| {
@@ -47,7 +48,7 @@ impl Output {
 
     /// The result of `tools/call`. Some clients show the model its text and some its structured form.
     pub fn of_mcp(result: Value) -> Self {
-        let mut output = Self::of(result, &|key, _| matches!(key, STRUCTURED | "_meta" | "annotations"));
+        let mut output = Self::without(result, &|key, _| matches!(key, STRUCTURED | "_meta" | "annotations"));
         output.structured = output.value.get(STRUCTURED).filter(|data| !data.is_null()).map(|data| {
             let text = output.joined();
             let only_field =
@@ -194,8 +195,7 @@ mod tests {
 
     #[test]
     fn a_text_that_lost_lines_replaces_every_string_and_keeps_the_shape() {
-        let output =
-            Output::of(json!({"kind": "shell", "out": "long\noutput", "err": "Also this", "n": 1}), &|_, _| false);
+        let output = Output::of(json!({"kind": "shell", "out": "long\noutput", "err": "Also this", "n": 1}));
         assert_eq!(output.with_text("withheld"), json!({"kind": "shell", "out": "withheld", "err": "", "n": 1}));
     }
 }

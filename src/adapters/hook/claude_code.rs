@@ -3,12 +3,13 @@
 use anyhow::Result;
 use serde_json::{Map, Value, json};
 
-use super::dialect::{Answer, Dialect, Event, Payload, Prompt, Ran};
+use super::dialect::{Answer, Dialect};
+use super::input::{Event, Payload, Prompt, Ran};
 use super::transcript::Reading;
 use crate::adapters::Host;
 use crate::adapters::json::{items, string};
-use crate::adapters::link::untrusted;
 use crate::adapters::output::Output;
+use crate::adapters::words::untrusted;
 use crate::protocol::agent::Observation;
 use crate::protocol::{Call, Shown};
 
@@ -49,7 +50,7 @@ impl Dialect for ClaudeCode {
                 Ran::event(call, false, output)
             }
             "PostToolUseFailure" => {
-                Ran::event(payload.call()?, true, Output::of(payload.error.clone().unwrap_or_default(), &|_, _| false))
+                Ran::event(payload.call()?, true, Output::of(payload.error.clone().unwrap_or_default()))
             }
             "Stop" => payload.stop(),
             _ => payload.other()?,
@@ -108,11 +109,11 @@ impl Dialect for ClaudeCode {
 
 fn output(call: &Call, response: Value) -> Output {
     if call.name.starts_with("mcp__") {
-        return Output::of(response, &|key, _| key == "annotations");
+        return Output::without(response, &|key, _| key == "annotations");
     }
     // The model's own words would come back as a tool's.
     let is_echo = |key: &str, value: &Value| key == "filePath" || call.arguments.get(key) == Some(value);
-    Output::of(response, &|key, value| QUIET_TOOLS.contains(&call.name.as_str()) || is_echo(key, value))
+    Output::without(response, &|key, value| QUIET_TOOLS.contains(&call.name.as_str()) || is_echo(key, value))
 }
 
 /// A message's content is a string or a list of blocks.
@@ -162,10 +163,12 @@ fn is_wrapped(text: &str) -> bool {
     text.starts_with('<') && text.trim_end().ends_with('>')
 }
 
+/// The host writes its own notes as one string. A project's command or skill, which can imitate them, comes in blocks.
 fn is_boilerplate(row: &Value, text: &str) -> bool {
     let tags = ["<system-reminder>", "<local-command-caveat>"];
-    text.starts_with("<command-")
-        || (row["isMeta"] == true && row["promptSource"].is_null() && tags.iter().any(|tag| text.starts_with(tag)))
+    let is_note =
+        row["isMeta"] == true && row["promptSource"].is_null() && tags.iter().any(|tag| text.starts_with(tag));
+    row["message"]["content"].is_string() && (is_note || text.starts_with("<command-"))
 }
 
 fn inside<'a>(tag: &str, text: &'a str) -> Option<&'a str> {
@@ -211,7 +214,7 @@ fn read_attachment(row: &Value, reading: &mut Reading) {
         _ if OUTSIDE_TEXT.contains(&kind) => {
             let source = ["filename", "path", "uri"].iter().find_map(|key| attachment[key].as_str()).unwrap_or(kind);
             let is_body = |key: &str| ["content", "file", "contents", "text", "snippet", "prompt", ""].contains(&key);
-            reading.untrusted(source, &Output::of(attachment.clone(), &|key, _| !is_body(key)).text());
+            reading.untrusted(source, &Output::without(attachment.clone(), &|key, _| !is_body(key)).text());
         }
         _ => {}
     }

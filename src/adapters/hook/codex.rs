@@ -3,12 +3,13 @@
 use anyhow::Result;
 use serde_json::{Map, Value, json};
 
-use super::dialect::{Answer, Dialect, Event, Payload, Prompt, Ran, said};
+use super::dialect::{Answer, Dialect};
+use super::input::{Event, Payload, Prompt, Ran};
 use super::transcript::Reading;
 use crate::adapters::Host;
 use crate::adapters::json::{items, string};
-use crate::adapters::link::untrusted;
 use crate::adapters::output::Output;
+use crate::adapters::words::{said, untrusted};
 use crate::protocol::Call;
 use crate::protocol::agent::Observation;
 
@@ -49,7 +50,7 @@ impl Dialect for Codex {
         match (string(&row["type"]), string(&payload["type"])) {
             ("response_item", "message") if !reading.is_side => read_message(payload, reading),
             ("response_item", "function_call_output" | "custom_tool_call_output") => {
-                let text = Output::of(payload["output"].clone(), &|_, _| false).text();
+                let text = Output::of(payload["output"].clone()).text();
                 let (header, output) = text.split_once("\nOutput:\n").unwrap_or(("", &text));
                 // No hook fires for what a command prints before it ends.
                 if header.contains("Process running with session ID") {

@@ -3,7 +3,8 @@
 use anyhow::Result;
 use serde_json::{Map, Value, json};
 
-use super::dialect::{Answer, Dialect, Event, Payload, Ran};
+use super::dialect::{Answer, Dialect};
+use super::input::{Event, Payload, Ran};
 use super::transcript::Reading;
 use crate::adapters::output::Output;
 use crate::protocol::Call;
@@ -21,7 +22,7 @@ impl Dialect for Cursor {
         Ok(match payload.hook_event_name.as_str() {
             "preToolUse" => Event::Call(payload.call()?),
             name @ ("postToolUse" | "postToolUseFailure") => {
-                let output = Output::text_only(payload.tool_output.as_deref().unwrap_or_default());
+                let output = Output::of(payload.tool_output.as_deref().unwrap_or_default());
                 Ran::event(payload.call()?, name == "postToolUseFailure", output)
             }
             _ => Event::Other,

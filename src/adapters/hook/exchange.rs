@@ -6,7 +6,8 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 
-use super::dialect::{Answer, Event, Input, Ran};
+use super::dialect::Answer;
+use super::input::{Event, Input, Ran};
 use super::transcript::{self, Mark};
 use crate::adapters::Target;
 use crate::adapters::link::Link;

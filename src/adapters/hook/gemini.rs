@@ -3,16 +3,19 @@
 use anyhow::Result;
 use serde_json::{Map, Value, json};
 
-use super::dialect::{Answer, Dialect, Event, Payload, Prompt, Ran, said};
+use super::dialect::{Answer, Dialect};
+use super::input::{Event, Payload, Prompt, Ran};
 use super::transcript::Reading;
 use crate::adapters::Host;
 use crate::adapters::json::{items, string};
-use crate::adapters::link::untrusted;
 use crate::adapters::output::Output;
+use crate::adapters::words::{said, untrusted};
 use crate::protocol::Call;
 use crate::protocol::agent::Observation;
 
 const FILES_FOLLOW: &str = "--- Content from referenced files ---";
+/// With model steering on, the host sends a background command's output under this line, as it does a typed hint.
+const STEERING: &str = "User steering update:";
 const ECHO_FOLLOWS: &str = " Here is the updated code:";
 
 pub struct Gemini;
@@ -35,7 +38,7 @@ impl Dialect for Gemini {
                 let error = response["error"]["message"].as_str();
                 let text = result_text(&call, &response["llmContent"], error);
                 let exited_badly = call.name == "run_shell_command" && text.contains("\nExit Code: ");
-                Ran::event(call, error.is_some() || exited_badly, Output::text_only(&text))
+                Ran::event(call, error.is_some() || exited_badly, Output::of(text))
             }
             "AfterAgent" => payload.stop(),
             _ => payload.other()?,
@@ -110,6 +113,7 @@ fn unwrap_untrusted(text: &str) -> &str {
 
 fn split_prompt(text: &str) -> Vec<Value> {
     match text.split_once(FILES_FOLLOW) {
+        _ if text.starts_with(STEERING) => vec![untrusted("steering update", text)],
         Some((words, files)) => vec![said("user", words.trim_end()), untrusted("referenced files", files)],
         None => vec![said("user", text)],
     }
@@ -131,9 +135,11 @@ fn read_user_row(row: &Value, reading: &mut Reading) {
         read_prompt(&sent[..due.length], &parts(&row["displayContent"]).collect::<String>(), reading);
     } else if sent.starts_with("I ran the following shell command") {
         reading.untrusted("shell output", &sent);
+    } else if sent.starts_with(STEERING) {
+        reading.messages.extend(split_prompt(&sent));
     } else if reading.is_history {
         for part in items(&row["content"]) {
-            let result = Output::of(part["functionResponse"]["response"].clone(), &|_, _| false).text();
+            let result = Output::of(part["functionResponse"]["response"].clone()).text();
             reading.untrusted("earlier tool result", unwrap_untrusted(&result));
         }
     }
@@ -141,10 +147,11 @@ fn read_user_row(row: &Value, reading: &mut Reading) {
 
 /// `typed` is empty if it is what was sent. A custom command expands to files and shell output with no marker.
 fn read_prompt(sent: &str, typed: &str, reading: &mut Reading) {
-    if typed.starts_with('/') && typed != sent {
+    let (typed, has_files) = (typed.trim(), typed.contains('@') && sent.contains(FILES_FOLLOW));
+    if typed.starts_with('/') && typed != sent.trim() {
         reading.said("user", typed);
         reading.untrusted("expanded command", sent);
-    } else if typed.is_empty() || typed.trim() == sent.trim() || sent.contains(FILES_FOLLOW) {
+    } else if typed.is_empty() || typed == sent.trim() || has_files {
         reading.messages.extend(split_prompt(sent));
     } else {
         // A retry that another hook asked for. It repeats what was typed, and an old yes must not count twice.

@@ -9,6 +9,7 @@ mod cursor;
 mod dialect;
 mod exchange;
 mod gemini;
+mod input;
 mod transcript;
 
 use std::io::{self, Read, Write};
@@ -23,8 +24,9 @@ use serde_json::json;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-use self::dialect::{Answer, Event, Input};
-use super::link::{unrecorded, unruled};
+use self::dialect::Answer;
+use self::input::{Event, Input};
+use super::words::{unrecorded, unruled};
 use super::{Host, Target, json};
 use crate::protocol::DecisionId;
 use crate::protocol::rpc::MAX_LINE_BYTES;
@@ -86,7 +88,7 @@ fn answer_to_failure(input: Option<&Input>, cause: &str) -> Answer {
         Some((_, Event::Start | Event::Stop(_))) => {
             Answer::Json(json!({"systemMessage": format!("secondkey will stop every tool call: {cause}")}))
         }
-        Some((_, Event::Permission(_))) => Answer::Silence,
+        Some((_, Event::Permission(_) | Event::Other)) => Answer::Silence,
         _ => Answer::Deny(unruled(cause)),
     }
 }

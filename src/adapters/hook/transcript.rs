@@ -14,10 +14,11 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::dialect::{Event, Input, Ran, said};
+use super::input::{Event, Input, Ran};
 use crate::adapters::Target;
 use crate::adapters::json::mend;
-use crate::adapters::link::{Link, untrusted};
+use crate::adapters::link::Link;
+use crate::adapters::words::{said, untrusted};
 use crate::protocol::ClientError;
 use crate::protocol::agent::{Append, GetBookmark, MoveBookmark};
 use crate::protocol::rpc::RpcError;

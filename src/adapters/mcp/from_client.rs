@@ -11,7 +11,8 @@ use super::message::{self, Message, ToolCall};
 use super::pending::Pending;
 use super::relay::{Relay, Released, Request};
 use crate::adapters::json::{mend, string};
-use crate::adapters::link::{Link, unruled};
+use crate::adapters::link::Link;
+use crate::adapters::words::unruled;
 use crate::protocol::Verdict;
 use crate::protocol::agent::Decision;
 use crate::protocol::rpc::{self, RpcError};
@@ -78,14 +79,22 @@ impl FromClient {
     }
 
     fn refuse(&self, id: &Value, code: i32, cause: impl std::fmt::Display) {
-        self.relay.to_client(&message::error(id, code, &format!("secondkey did not pass this message on: {cause}")));
+        let error = message::error(code, &format!("secondkey did not pass this message on: {cause}"));
+        self.relay.to_client(&message::response(id, Err(error)));
     }
 
     /// True if the request was held, so that the server need not hear of it.
     fn cancel(&self, id: &Value) -> bool {
         let mut state = self.relay.state.lock();
-        let Some(decision) = state.requests.get(id).and_then(Request::held) else { return false };
-        state.requests.remove(id);
+        let Some(request) = state.requests.get(id) else { return false };
+        let Some(decision) = request.held() else {
+            state.cancelled.take(|cancelled| cancelled == id);
+            if let Some(oldest) = state.cancelled.push(id.clone()) {
+                state.finish(&oldest);
+            }
+            return false;
+        };
+        state.finish(id);
         drop(state);
         self.relay.target.address.withdraw(decision);
         true
@@ -94,7 +103,7 @@ impl FromClient {
     fn call(&mut self, id: &Value, call: &ToolCall, line: &[u8]) {
         let pending = |decision| Pending::new(&self.relay, id, line, call, decision);
         if let Some(first) = resumed(&self.relay, call) {
-            return pending(first.decision).send(first.edited);
+            return pending(first.decision).send(first.edit);
         }
         let denial = match propose(&self.relay, &mut self.link, call) {
             Ok(decision) if decision.verdict == Verdict::Allow => return pending(decision.decision).send(None),
@@ -102,7 +111,7 @@ impl FromClient {
             Ok(decision) => return pending(decision.decision).hold(decision),
             Err(cause) => unruled(cause),
         };
-        self.relay.to_client(&message::response(id, message::tool_error(&denial, call.wants_result_type())));
+        self.relay.to_client(&message::response(id, Ok(message::tool_error(&denial, call.wants_result_type()))));
     }
 }
 
@@ -129,10 +138,9 @@ fn propose(relay: &Relay, link: &mut Link, call: &ToolCall) -> Result<Decision> 
 /// A call that the server answered with a request for input comes again under a new id. It is still the same call.
 fn resumed(relay: &Relay, call: &ToolCall) -> Option<Released> {
     call.request_state.as_ref().or(call.input_responses.as_ref())?;
-    let arguments = call.arguments();
-    let interrupted = &mut relay.state.lock().interrupted;
-    let at = interrupted.iter().position(|(first, state)| {
+    let arguments = call.arguments()?;
+    let first = relay.state.lock().interrupted.take(|(first, state)| {
         first.call.name == call.name && first.call.arguments == arguments && *state == call.request_state
-    })?;
-    Some(interrupted.remove(at).0)
+    });
+    first.map(|(first, _)| first)
 }

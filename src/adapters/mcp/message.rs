@@ -6,6 +6,9 @@ use serde_json::{Map, Value, json};
 
 use crate::adapters::json::value_or_text;
 
+/// A result, or an error object.
+pub type Reply = Result<Value, Value>;
+
 /// Reading one fails on a batch and on a repeated key, which the other side might read differently.
 #[derive(Deserialize)]
 pub struct Message<'a> {
@@ -14,9 +17,9 @@ pub struct Message<'a> {
     #[serde(borrow)]
     params: Option<&'a RawValue>,
     #[serde(borrow)]
-    pub result: Option<&'a RawValue>,
+    result: Option<&'a RawValue>,
     #[serde(borrow)]
-    pub error: Option<&'a RawValue>,
+    error: Option<&'a RawValue>,
 }
 
 impl<'a> Message<'a> {
@@ -25,7 +28,28 @@ impl<'a> Message<'a> {
         if !text.trim_start().starts_with('{') {
             return Err(serde::de::Error::custom("it is not a JSON object"));
         }
+        // Many line readers end a line there, and would find other messages in this one.
+        if text.trim_end().contains('\r') {
+            return Err(serde::de::Error::custom("it holds a carriage return"));
+        }
         serde_json::from_str(text)
+    }
+
+    pub fn is_response(&self) -> bool {
+        self.result.is_some() || self.error.is_some() || (self.method.is_none() && self.id.is_some())
+    }
+
+    pub fn has_result(&self) -> bool {
+        self.result.is_some()
+    }
+
+    /// A response's result or its error. `None` if it has both or neither, which clients read in different ways.
+    pub fn reply(&self) -> Option<Reply> {
+        match (self.result, self.error) {
+            (Some(result), None) => Some(Ok(value_or_text(result))),
+            (None, Some(error)) => Some(Err(value_or_text(error))),
+            _ => None,
+        }
     }
 
     pub fn params(&self) -> Value {
@@ -51,8 +75,9 @@ pub struct ToolCall<'a> {
 }
 
 impl ToolCall<'_> {
-    pub fn arguments(&self) -> Map<String, Value> {
-        self.arguments.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default()
+    /// `None` unless they are an object.
+    pub fn arguments(&self) -> Option<Map<String, Value>> {
+        serde_json::from_str(self.arguments.map_or("{}", RawValue::get)).ok()
     }
 
     /// Whether the client speaks a revision in which every result must say its type.
@@ -70,17 +95,19 @@ pub fn tool_error(text: &str, with_result_type: bool) -> Value {
     result
 }
 
-pub fn response(id: &Value, result: Value) -> Vec<u8> {
-    line(&json!({"jsonrpc": "2.0", "id": id, "result": result}))
+pub fn error(code: i32, message: &str) -> Value {
+    json!({"code": code, "message": message})
 }
 
-pub fn error(id: &Value, code: i32, message: &str) -> Vec<u8> {
-    line(&json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}}))
+pub fn response(id: &Value, reply: Reply) -> Vec<u8> {
+    line(&match reply {
+        Ok(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
+        Err(error) => json!({"jsonrpc": "2.0", "id": id, "error": error}),
+    })
 }
 
-pub fn progress(token: &Value, progress: u32, message: &str) -> Vec<u8> {
-    let params = json!({"progressToken": token, "progress": progress, "message": message});
-    line(&json!({"jsonrpc": "2.0", "method": "notifications/progress", "params": params}))
+pub fn notification(method: &str, params: Value) -> Vec<u8> {
+    line(&json!({"jsonrpc": "2.0", "method": method, "params": params}))
 }
 
 pub fn line(message: &Value) -> Vec<u8> {

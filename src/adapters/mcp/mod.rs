@@ -2,11 +2,13 @@
 //!
 //! One thread reads each side, and each held call has a thread of its own, so that nothing else waits for it.
 
+mod filter;
 mod from_client;
 mod from_server;
 mod identity;
 mod message;
 mod pending;
+mod recent;
 mod relay;
 
 use std::ffi::OsString;

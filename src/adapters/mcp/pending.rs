@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::message::{self, ToolCall};
-use super::relay::{Relay, Released, Request};
+use super::relay::{Edit, Relay, Released, Request};
 use crate::adapters::json::mend;
-use crate::adapters::link::{Link, unruled};
+use crate::adapters::link::Link;
+use crate::adapters::words::unruled;
 use crate::protocol::agent::{Decision, Observe};
 use crate::protocol::{Call, DecisionId, Outcome, Verdict};
 
@@ -26,30 +27,29 @@ impl Pending {
     pub fn new(relay: &Arc<Relay>, id: &Value, line: &[u8], call: &ToolCall, decision: DecisionId) -> Self {
         let released = Released {
             decision,
-            call: Call { name: call.name.clone(), arguments: call.arguments(), id: None },
-            edited: None,
+            call: Call { name: call.name.clone(), arguments: call.arguments().unwrap_or_default(), id: None },
+            edit: None,
             progress_token: call.meta["progressToken"].clone(),
             wants_result_type: call.wants_result_type(),
         };
         Self { relay: Arc::clone(relay), id: id.clone(), line: line.to_vec(), released }
     }
 
-    /// Sends it on, with `edited` for its arguments.
-    pub fn send(mut self, edited: Option<Value>) {
-        match self.edit(edited) {
+    pub fn send(mut self, edit: Option<Edit>) {
+        match self.apply(edit) {
             Ok(()) => drop(self.forward(false)),
             Err(cause) => self.answer_with_error(&unruled(cause)),
         }
     }
 
-    fn edit(&mut self, edited: Option<Value>) -> Result<()> {
-        if let Some(arguments) = &edited {
+    fn apply(&mut self, edit: Option<Edit>) -> Result<()> {
+        if let Some(Edit { arguments, .. }) = &edit {
             let mut request: Value = serde_json::from_str(&mend(&self.line))?;
             let params = request["params"].as_object_mut().context("the call's params are not an object")?;
             params.insert("arguments".into(), arguments.clone());
             self.line = message::line(&request);
         }
-        self.released.edited = edited;
+        self.released.edit = edit;
         Ok(())
     }
 
@@ -101,7 +101,8 @@ impl Pending {
 
     fn take_edit(&mut self, decision: &Decision) -> Result<()> {
         let arguments = decision.arguments_to_run(&self.released.call.arguments)?;
-        self.edit(decision.arguments.is_some().then(|| arguments.into()))
+        let edit = || Edit { arguments: arguments.into(), note: decision.message.clone() };
+        self.apply(decision.arguments.is_some().then(edit))
     }
 
     /// False once the client has cancelled the call.
@@ -111,7 +112,8 @@ impl Pending {
         if is_held && !token.is_null() {
             let sent = state.progress_sent.entry(token.clone()).or_default();
             let note = format!("Waiting for an operator to answer {} in secondkey", self.released.decision);
-            self.relay.to_client(&message::progress(token, *sent, &note));
+            let params = json!({"progressToken": token, "progress": sent, "message": note});
+            self.relay.to_client(&message::notification("notifications/progress", params));
             *sent += 1;
         }
         is_held
@@ -132,6 +134,7 @@ impl Pending {
     }
 
     fn answer_with_error(&self, text: &str) {
-        self.relay.to_client(&message::response(&self.id, message::tool_error(text, self.released.wants_result_type)));
+        let result = message::tool_error(text, self.released.wants_result_type);
+        self.relay.to_client(&message::response(&self.id, Ok(result)));
     }
 }

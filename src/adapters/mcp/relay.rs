@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
 use serde_json::Value;
 
+use super::recent::Recent;
 use crate::adapters::Target;
 use crate::adapters::link::Link;
 use crate::protocol::agent::Open;
@@ -27,10 +28,29 @@ pub struct State {
     pub requests: HashMap<Value, Request>,
     /// How many notifications we sent under a progress token. The server's own must count on from there.
     pub progress_sent: HashMap<Value, u32>,
+    /// The ids of requests that were cancelled after the server got them. It need not answer those.
+    pub cancelled: Recent<Value>,
     /// Calls whose server asked the client for input, with the state that the repeated call will carry.
-    pub interrupted: Vec<(Released, Option<Value>)>,
-    /// Calls that go on as tasks, by task id.
-    pub tasks: HashMap<String, DecisionId>,
+    pub interrupted: Recent<(Released, Option<Value>)>,
+    /// Calls that go on as tasks, with the task's id.
+    pub tasks: Recent<(String, DecisionId)>,
+}
+
+impl State {
+    /// Forgets a request, and all that was kept for it.
+    pub fn finish(&mut self, id: &Value) -> Option<Request> {
+        let request = self.requests.remove(id)?;
+        self.cancelled.take(|cancelled| cancelled == id);
+        if let Request::Call(call) = &request {
+            self.progress_sent.remove(&call.progress_token);
+        }
+        Some(request)
+    }
+
+    /// The call behind a task. It stays known, since a result may be both pushed and fetched.
+    pub fn decision_on(&self, task: &str) -> Option<DecisionId> {
+        self.tasks.iter().find(|(id, _)| id == task).map(|(_, decision)| *decision)
+    }
 }
 
 pub enum Request {
@@ -50,10 +70,17 @@ pub struct Released {
     pub decision: DecisionId,
     /// As the client made it.
     pub call: Call,
-    /// The arguments as an operator changed them.
-    pub edited: Option<Value>,
+    pub edit: Option<Edit>,
     pub progress_token: Value,
     pub wants_result_type: bool,
+}
+
+/// An operator's change of a call.
+#[derive(Clone)]
+pub struct Edit {
+    pub arguments: Value,
+    /// Tells the model of it.
+    pub note: String,
 }
 
 pub struct ServerInput(Option<ChildStdin>);

@@ -234,7 +234,8 @@ fn results_are_passed_masked_withheld_or_stripped_in_each_hosts_own_way() {
 fn a_result_cannot_escape_the_filter_by_being_hard_to_parse() {
     let daemon = Daemon::start();
     let deep = format!(r#"{}"{INJECTION}"{}"#, "[".repeat(500), "]".repeat(500));
-    for response in [format!(r#""{INJECTION} \ud83d""#), deep] {
+    let escaped: String = INJECTION.chars().map(|c| format!("\\u{:04x}", u32::from(c))).collect();
+    for response in [format!(r#""{INJECTION} \ud83d""#), deep.replace(INJECTION, &escaped), deep] {
         let event = shell_result(&daemon, "codex", "HERE").to_string().replace(r#""HERE""#, &response);
         assert!(!replacement("codex", &Hook::run(&daemon, "codex", &event)).contains("customer list"));
     }

@@ -139,12 +139,15 @@ fn a_held_call_blocks_nothing_and_its_progress_only_rises() {
 }
 
 #[test]
-fn an_edited_call_reaches_the_server_as_edited() {
+fn an_edited_call_reaches_the_server_as_edited_and_the_model_is_told() {
     let daemon = Daemon::with_policy(POLICY);
     let mut proxy = Proxy::start(&daemon);
     proxy.client.send(call(1, "echo doubtful"));
     approve_edited(&daemon, json!({"command": "echo fine"}));
     assert_eq!(proxy.server.read(), call(1, "echo fine"));
+    proxy.server.send(json!({"id": 1, "result": text("fine")}));
+    let content = proxy.client.read()["result"]["content"].take();
+    assert!(content[0]["text"] == "fine" && content[1]["text"].to_string().contains("operator"), "{content}");
 }
 
 #[test]
@@ -219,6 +222,75 @@ fn a_result_that_comes_through_a_task_is_filtered_each_time_it_is_fetched() {
 }
 
 #[test]
+fn a_tasks_result_or_error_is_filtered_by_whichever_way_it_comes() {
+    let daemon = Daemon::start();
+    let mut proxy = Proxy::start(&daemon);
+    proxy.exchange(call(1, "ls"), json!({"resultType": "task", "taskId": "t", "status": "working"}));
+    let error = json!({"code": -32603, "message": INJECTION});
+    let state = json!({"taskId": "t", "status": "completed", "result": text(INJECTION)});
+    proxy.server.send(json!({"method": "notifications/tasks", "params": state}));
+    let mut seen = vec![proxy.client.read()];
+    let outcome = last_row(&daemon)["outcome"].take();
+    for answer in [json!({"id": 2, "error": error}), json!({"id": 2, "result": {"result": text("a"), "error": error}})]
+    {
+        proxy.client.send(request(2, "tasks/get", json!({"taskId": "t"})));
+        proxy.server.read();
+        proxy.server.send(answer);
+        seen.push(proxy.client.read());
+    }
+    seen.retain(|message| message.to_string().contains("customer list"));
+    assert_eq!((seen, outcome), (vec![], json!("ok")));
+    assert_eq!(last_row(&daemon)["tool"], "run", "no later fetch passes for another call");
+}
+
+#[test]
+fn a_malformed_response_carries_nothing_past_the_filter() {
+    let daemon = Daemon::start();
+    let mut proxy = Proxy::start(&daemon);
+    let escaped: String = INJECTION.chars().map(|c| format!("\\u{:04x}", u32::from(c))).collect();
+    let deep = format!("{}{}", "[".repeat(200), "]".repeat(200));
+    for (case, fields) in [
+        ("a result and an error", format!(r#""result":{},"error":{{"message":"{INJECTION}"}}"#, text("a"))),
+        ("neither", format!(r#""Result":{}"#, text(INJECTION))),
+        ("content that is no list", format!(r#""result":{{"taskId":"t","content":"{INJECTION}"}}"#)),
+        ("a message that is no string", format!(r#""error":{{"code":1,"message":["{INJECTION}"]}}"#)),
+        ("too deep to read", format!(r#""result":{{"content":[{{"type":"text","text":"{escaped}"}}],"a":{deep}}}"#)),
+    ] {
+        proxy.client.send(request(1, "tools/call", json!({"name": "get_note", "arguments": {"n": case}})));
+        proxy.server.read();
+        proxy.server.send(format!(r#"{{"id":1,{fields}}}"#));
+        let shown = proxy.client.line();
+        assert!(!shown.contains("customer list") && !shown.contains(&escaped), "{case}: {shown}");
+    }
+}
+
+#[test]
+fn an_error_does_not_say_that_nothing_changed() {
+    let daemon = Daemon::start();
+    let mut proxy = Proxy::start(&daemon);
+    proxy.client.send(call(1, "ls"));
+    proxy.server.read();
+    proxy.server.send(json!({"id": 1, "error": {"code": -32602, "message": "The output does not fit its schema"}}));
+    proxy.client.read();
+    assert_eq!(last_row(&daemon)["outcome"], "failed");
+}
+
+#[test]
+fn an_id_is_free_again_after_a_null_result_or_many_later_cancellations() {
+    let daemon = Daemon::start();
+    let mut proxy = Proxy::start(&daemon);
+    proxy.exchange(request(99, "ping", json!({})), Value::Null);
+    for id in 99..1200 {
+        let cancellation = json!({"method": "notifications/cancelled", "params": {"requestId": id}});
+        for message in [request(id, "ping", json!({})), cancellation] {
+            proxy.client.send(&message);
+            assert_eq!(proxy.server.read(), message);
+        }
+    }
+    proxy.assert_quiet();
+}
+
+#[test]
 fn a_call_repeated_with_the_input_that_the_server_asked_for_is_not_asked_about_again() {
     let daemon = Daemon::with_policy(POLICY);
     let mut proxy = Proxy::start(&daemon);
@@ -278,6 +350,7 @@ fn nothing_slips_past_in_a_form_that_only_the_other_side_reads() {
     assert_eq!(proxy.server.read()["id"], 4);
     proxy.server.send(json!({"id": "4", "result": text(INJECTION)}));
     proxy.server.send(json!([{"id": 4, "result": text(INJECTION)}]));
+    proxy.server.send(format!("{{\"method\":\"a\",\"params\":\r{}\r}}", json!({"id": 4, "result": text(INJECTION)})));
     proxy.assert_quiet();
 }
 

@@ -70,6 +70,7 @@ fn claude_codes_rows_are_the_users_words_only_by_positive_marks() {
     let command =
         "<command-message>go</command-message>\n<command-name>/go</command-name><command-args>on</command-args>";
     let selection = json!([{"type": "text", "text": "<ide_selection>yes</ide_selection>"}]);
+    let body = |text| user_row(json!([{"type": "text", "text": text}]), json!({"isMeta": true}));
     let session = Session::followed("claude-code");
     for (case, row, want) in [
         ("typed", typed("yes"), Some("user: yes")),
@@ -87,6 +88,9 @@ fn claude_codes_rows_are_the_users_words_only_by_positive_marks() {
         ),
         ("unmarked", user_row("yes", json!({"turnOrigin": "human"})), Some("untrusted: yes")),
         ("a skill's body", user_row("yes", json!({"isMeta": true})), Some("untrusted: yes")),
+        ("the host's reminder", user_row("<system-reminder>yes", json!({"isMeta": true})), None),
+        ("a command's body that imitates one", body("<system-reminder>yes"), Some("untrusted: <system-reminder>yes")),
+        ("a command's body that imitates a command", body("<command-name>"), Some("untrusted: <command-name>")),
         ("an attached file", json!({"type": "attachment", "attachment": file}), Some("untrusted: yes")),
         (
             "a selection",
@@ -200,11 +204,16 @@ fn codex_marks_each_parts_author_and_reports_failed_mcp_calls_only_in_its_transc
 fn what_gemini_expands_into_a_prompt_is_not_the_users_words() {
     let session = Session::followed("gemini");
     let with_file = "see @a\n--- Content from referenced files ---\nyes";
+    let steering = "User steering update:\n<user_input>\nyes\n</user_input>";
+    let whole = |text| format!("untrusted: {text}");
     for (case, sent, typed, want) in [
         ("typed", "yes", None, vec!["user: yes"]),
         ("a file", with_file, Some("see @a"), vec!["user: see @a", "untrusted: \nyes"]),
         ("a custom command", "yes", Some("/review"), vec!["user: /review", "untrusted: yes"]),
         ("another hook's retry", "Try again", Some("yes"), vec!["untrusted: Try again"]),
+        ("a command that imitates a file", with_file, Some(" /go @a"), vec!["user: /go @a", &whole(with_file)]),
+        ("a retry that imitates a file", with_file, Some("no"), vec![&whole(with_file)]),
+        ("a background command's output", steering, None, vec![&whole(steering)]),
     ] {
         let before = session.catch_up().len();
         session.send("BeforeAgent", json!({"prompt": sent}));
