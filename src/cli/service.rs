@@ -3,13 +3,14 @@
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 
 use crate::daemon;
 use crate::protocol::operator::{GetStatus, Stop};
-use crate::protocol::{Client, Home, launch};
+use crate::protocol::views::Status;
+use crate::protocol::{Client, ClientError, Home, launch};
 
-const PATIENCE: Duration = Duration::from_secs(30);
+pub const PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -48,10 +49,21 @@ pub fn operator() -> anyhow::Result<Client> {
     Ok(launch::connect_or_start(&home, &home.operator_socket(), &std::env::current_exe()?)?)
 }
 
+/// A daemon that is suspended, or stuck on a dead disk, still takes connections.
+pub fn status(client: &mut Client, patience: Duration) -> anyhow::Result<Status> {
+    client.set_timeout(Some(patience))?;
+    match client.request(&GetStatus {}) {
+        Err(ClientError::Lost(cause)) if cause.kind() == io::ErrorKind::WouldBlock => {
+            bail!("the daemon has not answered in {patience:?}; if it is stuck, kill the process named in daemon.lock")
+        }
+        answer => Ok(answer?),
+    }
+}
+
 /// Returns once the daemon has let go of its folder, so that another can start at once.
 fn stop(home: &Home) -> anyhow::Result<()> {
     let mut client = Client::connect(home.operator_socket()).ok().context("no daemon is running")?;
-    let pid = client.request(&GetStatus {})?.pid.to_string();
+    let pid = status(&mut client, PATIENCE)?.pid.to_string();
     client.request(&Stop {})?;
     let (lock, deadline) = (std::fs::File::open(home.lock())?, Instant::now() + PATIENCE);
     // A hook may start the next daemon before we see the lock free.
@@ -60,4 +72,18 @@ fn stop(home: &Home) -> anyhow::Result<()> {
         std::thread::sleep(Duration::from_millis(10));
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_daemon_that_never_answers_is_given_up_on() {
+        let folder = tempfile::tempdir().unwrap();
+        let socket = folder.path().join("operator.sock");
+        let _silent = std::os::unix::net::UnixListener::bind(&socket).unwrap();
+        let error = status(&mut Client::connect(&socket).unwrap(), Duration::from_millis(10)).unwrap_err();
+        assert!(error.to_string().contains("has not answered"), "{error}");
+    }
 }

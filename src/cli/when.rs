@@ -6,7 +6,7 @@ use jiff::tz::TimeZone;
 
 use crate::policy::parse_duration;
 
-const FORMS: &str = "give a date such as 2027-01-31, a time, or an age such as 7d";
+const FORMS: &str = "give a date such as 2027-01-31, a time such as 2027-01-31T14:30, or an age such as 7d";
 
 /// A date stands for its start.
 pub fn since(text: &str) -> Result<Timestamp, &'static str> {
@@ -16,9 +16,17 @@ pub fn since(text: &str) -> Result<Timestamp, &'static str> {
 
 /// A date stands for its end, so that the day itself is included.
 pub fn until(text: &str) -> Result<Timestamp, &'static str> {
-    match text.parse::<Date>().ok().filter(|_| !text.contains([':', 'T'])) {
+    match text.parse::<Date>().ok().filter(|_| !text.contains(['T', 't', ' '])) {
         Some(day) => local(day.at(23, 59, 59, 999_999_000)).ok_or(FORMS),
         None => since(text),
+    }
+}
+
+/// Swapped ends would otherwise look like a time in which nothing happened.
+pub fn check_order(since: Option<Timestamp>, until: Option<Timestamp>) -> anyhow::Result<()> {
+    match since.zip(until).filter(|(since, until)| since > until) {
+        Some((since, until)) => anyhow::bail!("--since ({}) is later than --until ({})", show(since), show(until)),
+        None => Ok(()),
     }
 }
 
@@ -40,6 +48,7 @@ mod tests {
         assert_eq!(show(since("2027-01-02").unwrap()), "2027-01-02 00:00:00");
         assert_eq!(show(until("2027-01-02").unwrap()), "2027-01-02 23:59:59");
         assert_eq!(show(until("2027-01-02 09:30").unwrap()), "2027-01-02 09:30:00");
+        assert_eq!(show(until("2027-01-02 09").unwrap()), "2027-01-02 09:00:00");
         assert_eq!(until("last week"), Err(FORMS));
     }
 }

@@ -130,8 +130,8 @@ impl Service for Operator {
                 self.look_up(move |store| store.history(&GetHistory { limit: page.limit.min(limits::PAGE), ..page }))
                     .await
             }
-            Request::Stats(GetStats { since, periods }) => {
-                let (request, now) = (GetStats { since, periods: periods.min(limits::PAGE) }, daemon.books.clock.now());
+            Request::Stats(request) => {
+                let now = daemon.books.clock.now();
                 self.look_up(move |store| store.stats(&request, now)).await
             }
             Request::Replay(Replay { decision }) => daemon.replay(decision).await,

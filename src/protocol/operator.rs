@@ -152,7 +152,10 @@ pub struct HistoryPage {
 #[serde(deny_unknown_fields)]
 pub struct GetStats {
     pub since: Timestamp,
-    /// How many equal periods to cut the time since then into.
+    /// Included. Without it, the present.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub until: Option<Timestamp>,
+    /// How many equal periods to cut that time into.
     pub periods: usize,
 }
 

@@ -179,9 +179,18 @@ pub struct GrantView {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Stats {
     /// Oldest first.
-    pub periods: Vec<Counts>,
+    pub periods: Vec<Period>,
     /// Those that ask most come first.
     pub checks: Vec<CheckStats>,
+}
+
+/// The rulings from `since` up to `until`, which is where the next period starts.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Period {
+    pub since: Timestamp,
+    pub until: Timestamp,
+    #[serde(flatten)]
+    pub counts: Counts,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,5 +1,6 @@
 //! One decision or one session, for people. Values are whole, and every quoted line has our gutter.
 
+use serde_json::{Map, Value};
 use unicode_width::UnicodeWidthStr;
 
 use super::lists::{standing, state};
@@ -73,6 +74,13 @@ impl Page {
         self.quote(&quote.text, &[], false);
     }
 
+    fn fields(&mut self, heading: &str, fields: &Map<String, Value>) {
+        if !fields.is_empty() {
+            self.heading(heading);
+        }
+        fields.iter().for_each(|(name, value)| self.line(format!("  {name} = {value}")));
+    }
+
     fn findings(&mut self, case: &Case) {
         for finding in &case.findings {
             let shadow = if finding.shadow { ", in shadow" } else { "" };
@@ -131,13 +139,13 @@ pub fn describe(case: &Case) -> String {
     let (row, mut page) = (&case.row, Page::default());
     page.line(format!("{} {}: {}", row.decision, row.tool, standing(row)));
     page.line(format!("Session {}, policy {}, proposed {}", row.session, case.policy, when::show(row.time)));
+    case.agent.iter().for_each(|agent| page.line(format!("Agent: {agent}")));
+    // A relative path or a shell command means nothing without it.
+    case.cwd.iter().for_each(|cwd| page.line(format!("Working folder: {cwd}")));
     if let Some(answer) = &row.answer {
         let took = answer.time.duration_since(row.time).as_secs();
-        page.line(format!(
-            "Answered after {took} s, in entry {}. {}",
-            answer.entry,
-            answer.note.as_deref().unwrap_or_default()
-        ));
+        page.line(format!("Answered after {took} s, in entry {}.", answer.entry));
+        answer.note.iter().for_each(|note| page.line(format!("Note: {note}")));
     }
     case.because.iter().for_each(|because| page.line(because));
     row.outcome.iter().for_each(|outcome| page.line(format!("Outcome: {outcome}")));
@@ -147,14 +155,8 @@ pub fn describe(case: &Case) -> String {
     }
     page.heading("Arguments");
     page.arguments(case);
-    for (heading, fields) in [("As edited", case.edited.as_ref()), ("Facts", Some(&case.facts))] {
-        for (position, (name, value)) in fields.into_iter().flatten().enumerate() {
-            if position == 0 {
-                page.heading(heading);
-            }
-            page.line(format!("  {name} = {value}"));
-        }
-    }
+    case.edited.iter().for_each(|edited| page.fields("As edited", edited));
+    page.fields("Facts", &case.facts);
     for earlier in &case.earlier {
         let outcome = earlier.row.outcome.map_or("unknown".into(), |outcome| outcome.to_string());
         page.heading(format!(
@@ -162,7 +164,7 @@ pub fn describe(case: &Case) -> String {
             earlier.row.decision,
             when::show(earlier.row.time)
         ));
-        page.quote(&serde_json::Value::Object(earlier.call.arguments.clone()).to_string(), &[], false);
+        page.quote(&Value::Object(earlier.call.arguments.clone()).to_string(), &[], false);
     }
     page.blocks("What the user asked", case, &case.asked);
     page.blocks("What the user has said since", case, &case.said_since);

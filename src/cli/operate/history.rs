@@ -1,10 +1,10 @@
 //! `history`.
 
-use std::io;
+use std::io::{self, IsTerminal};
 
 use jiff::Timestamp;
 
-use super::{Line, PAGE, lists, when};
+use super::{Common, PAGE, lists, when};
 use crate::protocol::Verdict;
 use crate::protocol::operator::{Filter, GetHistory};
 
@@ -40,7 +40,7 @@ pub struct History {
     #[arg(long)]
     limit: Option<usize>,
     #[command(flatten)]
-    line: Line,
+    common: Common,
 }
 
 fn parse_verdict(text: &str) -> Result<Verdict, &'static str> {
@@ -49,16 +49,17 @@ fn parse_verdict(text: &str) -> Result<Verdict, &'static str> {
 
 impl History {
     pub fn run(self) -> anyhow::Result<()> {
-        let Self { session, tool, verdict, check, operator, since, until, search, limit, line } = self;
+        let Self { session, tool, verdict, check, operator, since, until, search, limit, common } = self;
+        when::check_order(since, until)?;
         let filter = Filter { session, tool, verdict, check, operator, since, until, text: search };
-        let on_screen = !line.json && io::IsTerminal::is_terminal(&io::stdout());
+        let on_screen = !common.json && io::stdout().is_terminal();
         let wanted = limit.unwrap_or(if on_screen { HISTORY_ON_SCREEN } else { usize::MAX });
         let (mut client, mut request, mut listed) =
-            (line.connect_or_start()?, GetHistory { filter, before: None, limit: 0 }, 0);
+            (common.connect_or_start()?, GetHistory { filter, before: None, limit: 0 }, 0);
         while listed < wanted {
             request.limit = PAGE.min(wanted - listed);
             let page = client.request(&request)?;
-            line.print(&page.rows, || lists::history(&page.rows))?;
+            common.print(&page.rows, || lists::history(&page.rows))?;
             listed += page.rows.len();
             request.before = page.next;
             if page.next.is_none() {
@@ -66,7 +67,7 @@ impl History {
             }
         }
         match (listed, request.before) {
-            _ if line.json => {}
+            _ if common.json => {}
             (0, _) => eprintln!("No decision matches."),
             (_, Some(_)) if limit.is_none() => eprintln!("There may be more; raise --limit to see them."),
             _ => {}

@@ -5,6 +5,7 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::cli::{counted, when};
 use crate::protocol::views::{Counts, Row, SessionState, SessionSummary, Stats, Status};
+use crate::protocol::{Resolution, VERSION};
 use crate::text::escape;
 
 /// A longer cell pushes the rest of its own line along, instead of widening its column.
@@ -30,7 +31,7 @@ fn titled<const N: usize>(titles: [&str; N], rows: impl Iterator<Item = [String;
 pub fn standing(row: &Row) -> String {
     let verdict = match (&row.answer, row.resolution) {
         (Some(answer), None) => format!("approved by {}, not yet collected", answer.by),
-        (Some(answer), Some(resolution)) if answer.approved && resolution != crate::protocol::Resolution::Approved => {
+        (Some(answer), Some(resolution)) if answer.approved && resolution != Resolution::Approved => {
             format!("approved by {}, then {resolution}", answer.by)
         }
         (Some(answer), Some(resolution)) => format!("{resolution} by {}", answer.by),
@@ -87,14 +88,20 @@ fn counts(Counts { allow, escalate, deny }: Counts) -> String {
 }
 
 pub fn stats(stats: &Stats) -> String {
-    let sum = |of: fn(&Counts) -> u64| stats.periods.iter().map(of).sum();
+    let sum = |of: fn(&Counts) -> u64| stats.periods.iter().map(|period| of(&period.counts)).sum();
     let total = counts(Counts { allow: sum(|it| it.allow), escalate: sum(|it| it.escalate), deny: sum(|it| it.deny) });
     let lines = stats.checks.iter().map(|it| {
         let [asked, approved, refused, denied, shadowed] =
             [it.asked, it.approved, it.refused, it.denied, it.shadowed].map(|n| n.to_string());
         [it.check.clone(), asked, approved, refused, denied, shadowed]
     });
-    format!("{total}\n\n{}", titled(["CHECK", "ASKED", "APPROVED", "REFUSED", "DENIED OUTRIGHT", "IN SHADOW"], lines))
+    let checks = match stats.checks.is_empty() {
+        true => "No check found anything.\n".into(),
+        false => titled(["CHECK", "ASKED", "APPROVED", "REFUSED", "DENIED OUTRIGHT", "IN SHADOW"], lines),
+    };
+    let ends = stats.periods.first().zip(stats.periods.last());
+    let time = ends.map(|(first, last)| format!(", from {} to {}", when::show(first.since), when::show(last.until)));
+    format!("{total}{}\n\n{checks}", time.unwrap_or_default())
 }
 
 pub fn status(status: &Status) -> String {
@@ -102,10 +109,10 @@ pub fn status(status: &Status) -> String {
         ("daemon", format!("secondkey {}, pid {}, since {}", status.version, status.pid, when::show(status.started))),
         ("ledger", format!("{} in {}", counted(status.head, "entry"), status.ledger)),
     ];
-    if status.version != crate::protocol::VERSION {
+    if status.version != VERSION {
         lines.push((
             "PROBLEM",
-            format!("this program is {}; restart the daemon with `secondkey stop`", crate::protocol::VERSION),
+            format!("this program is {VERSION}; restart the daemon with `secondkey stop`"),
         ));
     }
     lines.extend(status.storage_problem.iter().map(|problem| ("PROBLEM", format!("nothing is allowed: {problem}"))));

@@ -1,5 +1,6 @@
 //! All that the console can do, as commands.
 
+mod approve;
 mod case;
 mod history;
 mod lists;
@@ -7,25 +8,24 @@ mod sessions;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::time::Duration;
 
-use anyhow::Context;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
 use self::history::History;
 use self::sessions::SessionAction;
 use super::{service, when};
-use crate::policy::parse_duration;
-use crate::protocol::arguments::read_arguments;
-use crate::protocol::operator::*;
+use crate::protocol::operator::{Deny, GetCase, GetPending, GetSessions, GetStats, Replay};
 use crate::protocol::{Client, DecisionId, Home};
+use crate::text::escape::json_line;
 
 const PAGE: usize = 500;
+const WEEK: SignedDuration = SignedDuration::from_hours(7 * 24);
+const STATS_PERIODS: usize = 28;
 
 /// Which daemon to ask, and how to print its answer.
 #[derive(clap::Args)]
-pub struct Line {
+pub struct Common {
     /// Print one JSON object a line
     #[arg(long, global = true)]
     json: bool,
@@ -37,7 +37,7 @@ pub struct Line {
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// List the calls that wait for an operator
-    Pending(Line),
+    Pending(Common),
     /// Show a decision: the call, why it was stopped, and where each value came from
     #[command(after_help = "Example:\n  secondkey show d-41")]
     Show {
@@ -47,26 +47,12 @@ pub enum Command {
         #[arg(long)]
         replay: bool,
         #[command(flatten)]
-        line: Line,
+        common: Common,
     },
     /// Approve a waiting call. Exits 0 only if this command settled it
     #[command(after_help = "Examples:\n  secondkey approve d-41\n  secondkey approve d-41 --grant 15m\n  \
                             secondkey approve d-41 --arguments '{\"amount\": 40}'")]
-    Approve {
-        /// Its id, such as d-41
-        decision: DecisionId,
-        /// Refuse unless the case still has this digest, as `show` printed it
-        #[arg(long)]
-        digest: Option<String>,
-        /// Run it with these arguments instead. They are ruled on afresh
-        #[arg(long, value_name = "JSON", conflicts_with = "grant")]
-        arguments: Option<String>,
-        /// Also allow, for this long, what `show` says that a grant would cover
-        #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
-        grant: Option<Duration>,
-        #[command(flatten)]
-        line: Line,
-    },
+    Approve(approve::Options),
     /// Deny a waiting call. Exits 0 only if this command settled it
     #[command(after_help = "Example:\n  secondkey deny d-41 --note 'Use the account on file.'")]
     Deny {
@@ -76,7 +62,7 @@ pub enum Command {
         #[arg(long)]
         note: Option<String>,
         #[command(flatten)]
-        line: Line,
+        common: Common,
     },
     /// List past decisions, newest first
     #[command(
@@ -84,12 +70,16 @@ pub enum Command {
     )]
     History(History),
     /// Show which checks ask most, and how often they are approved
+    #[command(after_help = "Examples:\n  secondkey stats\n  secondkey stats --since 2027-01-01 --until 2027-01-31 --json")]
     Stats {
-        /// A date, a time, or an age such as 7d
-        #[arg(long, value_name = "WHEN", value_parser = when::since, default_value = "7d")]
-        since: Timestamp,
+        /// A date, a time, or an age such as 7d [default: a week before the end]
+        #[arg(long, value_name = "WHEN", value_parser = when::since)]
+        since: Option<Timestamp>,
+        /// The same; a date includes that day [default: now]
+        #[arg(long, value_name = "WHEN", value_parser = when::until)]
+        until: Option<Timestamp>,
         #[command(flatten)]
-        line: Line,
+        common: Common,
     },
     /// List sessions, the most recently active first; or show, pause, stop or resume one
     #[command(after_help = "Examples:\n  secondkey sessions\n  secondkey sessions pause billing-7")]
@@ -97,13 +87,13 @@ pub enum Command {
         #[command(subcommand)]
         action: Option<SessionAction>,
         #[command(flatten)]
-        line: Line,
+        common: Common,
     },
     /// Show the daemon's state and counters. Exits 1 if none runs
-    Status(Line),
+    Status(Common),
 }
 
-impl Line {
+impl Common {
     fn connect(&self) -> anyhow::Result<Client> {
         let own = || Home::locate().map(|home| home.operator_socket());
         Ok(Client::connect(self.socket.clone().map_or_else(own, Ok)?)?)
@@ -117,9 +107,7 @@ impl Line {
     /// Prints each item as JSON, or all of them as `for_people` words it.
     fn print<T: Serialize>(&self, items: &[T], for_people: impl FnOnce() -> String) -> anyhow::Result<()> {
         let text = match self.json {
-            true => {
-                items.iter().map(|item| Ok(crate::text::escape::json_line(item)?)).collect::<anyhow::Result<_>>()?
-            }
+            true => items.iter().map(json_line).collect::<Result<_, _>>()?,
             false => for_people(),
         };
         Ok(io::stdout().write_all(text.as_bytes())?)
@@ -129,67 +117,47 @@ impl Line {
 impl Command {
     pub fn run(self) -> anyhow::Result<()> {
         match self {
-            Self::Pending(line) => {
-                let rows = line.connect()?.request(&GetPending {})?;
-                line.print(&rows, || lists::pending(&rows))
+            Self::Pending(common) => {
+                let rows = common.connect()?.request(&GetPending {})?;
+                common.print(&rows, || lists::pending(&rows))
             }
-            Self::Show { decision, replay, line } => show(decision, replay, &line),
-            Self::Approve { decision, digest, arguments, grant, line } => {
-                let arguments = arguments.map(|json| read_arguments(&json).map_err(anyhow::Error::msg)).transpose()?;
-                let mut client = line.connect()?;
-                let case = client.request(&GetCase { decision })?;
-                let digest = digest.or(case.row.digest.clone()).unwrap_or_default();
-                let grant_seconds = grant.map(|grant| grant.as_secs());
-                let receipt = client.request(&Approve { decision, digest, arguments, grant_seconds })?;
-                let granted = case.grant.filter(|_| grant.is_some()).map(|covers| format!("Granted: {covers}."));
-                let said = [
-                    Some(format!("Approved {decision}, {}; recorded as entry {}.", case.row.tool, receipt.entry)),
-                    granted,
-                ];
-                line.print(&[receipt], || {
-                    said.iter().flatten().map(|said| format!("{}\n", crate::text::escape(said))).collect()
-                })
-            }
-            Self::Deny { decision, note, line } => {
-                let receipt = line.connect()?.request(&Deny { decision, note })?;
-                line.print(&[receipt], || format!("Denied {decision}; recorded as entry {}.\n", receipt.entry))
+            Self::Show { decision, replay, common } => show(decision, replay, &common),
+            Self::Approve(options) => approve::run(options),
+            Self::Deny { decision, note, common } => {
+                let receipt = common.connect()?.request(&Deny { decision, note })?;
+                common.print(&[receipt], || format!("Denied {decision}; recorded as entry {}.\n", receipt.entry))
             }
             Self::History(history) => history.run(),
-            Self::Stats { since, line } => {
-                let stats = line.connect_or_start()?.request(&GetStats { since, periods: 28 })?;
-                line.print(&[&stats], || lists::stats(&stats))
+            Self::Stats { since, until, common } => {
+                let since = since.map_or_else(|| until.unwrap_or_else(Timestamp::now).checked_sub(WEEK), Ok)?;
+                when::check_order(Some(since), until)?;
+                let stats = common.connect_or_start()?.request(&GetStats { since, until, periods: STATS_PERIODS })?;
+                common.print(&[&stats], || lists::stats(&stats))
             }
-            Self::Sessions { action: None, line } => {
-                let sessions = line.connect_or_start()?.request(&GetSessions { limit: usize::MAX })?;
-                line.print(&sessions, || lists::sessions(&sessions))
+            Self::Sessions { action: None, common } => {
+                let sessions = common.connect_or_start()?.request(&GetSessions { limit: usize::MAX })?;
+                common.print(&sessions, || lists::sessions(&sessions))
             }
-            Self::Sessions { action: Some(action), line } => action.run(&line),
-            Self::Status(line) => {
-                let status = line.connect()?.request(&GetStatus {})?;
-                line.print(&[&status], || lists::status(&status))
+            Self::Sessions { action: Some(action), common } => action.run(&common),
+            Self::Status(common) => {
+                let status = service::status(&mut common.connect()?, service::PATIENCE)?;
+                common.print(&[&status], || lists::status(&status))
             }
         }
     }
 }
 
-fn show(decision: DecisionId, replay: bool, line: &Line) -> anyhow::Result<()> {
-    let mut client = line.connect_or_start()?;
+fn show(decision: DecisionId, replay: bool, common: &Common) -> anyhow::Result<()> {
+    let mut client = common.connect_or_start()?;
     let case = client.request(&GetCase { decision })?;
-    line.print(&[&case], || case::describe(&case))?;
-    if replay {
-        let replayed = client.request(&Replay { decision })?;
-        line.print(&[&replayed], || {
-            format!(
-                "\nReplayed: {}, {}.\n",
-                replayed.now,
-                if replayed.same { "as recorded" } else { "NOT as recorded" }
-            )
-        })?;
-        let why = if replayed.other_engine { "; another version of the engine made it" } else { "" };
-        replayed
-            .same
-            .then_some(())
-            .with_context(|| format!("the ruling on {decision} does not replay the same{why}"))?;
+    common.print(&[&case], || case::describe(&case))?;
+    if !replay {
+        return Ok(());
     }
+    let replayed = client.request(&Replay { decision })?;
+    let how = if replayed.same { "as recorded" } else { "NOT as recorded" };
+    common.print(&[&replayed], || format!("\nReplayed: {}, {how}.\n", replayed.now))?;
+    let why = if replayed.other_engine { "; another version of the engine made it" } else { "" };
+    anyhow::ensure!(replayed.same, "the ruling on {decision} does not replay the same{why}");
     Ok(())
 }

@@ -1,8 +1,9 @@
 //! What `sessions` can do to one session.
 
-use super::{Line, PAGE, case};
+use super::{Common, PAGE, case};
 use crate::protocol::operator::{ControlSession, GetSession};
-use crate::protocol::{Control, DecisionId};
+use crate::protocol::views::SessionDetail;
+use crate::protocol::{Client, Control, DecisionId};
 
 #[derive(clap::Subcommand)]
 pub enum SessionAction {
@@ -21,8 +22,8 @@ pub enum SessionAction {
 }
 
 impl SessionAction {
-    pub fn run(self, line: &Line) -> anyhow::Result<()> {
-        let mut client = line.connect_or_start()?;
+    pub fn run(self, common: &Common) -> anyhow::Result<()> {
+        let mut client = common.connect_or_start()?;
         let (session, control, done) = match self {
             Self::Pause { session } => (session, Control::Pause, "Paused"),
             Self::Stop { session } => (session, Control::Stop, "Stopped"),
@@ -30,20 +31,26 @@ impl SessionAction {
             Self::Clear { session } => (session, Control::Clear, "Cleared"),
             Self::Revoke { session, decision } => (session, Control::Revoke(decision), "Revoked"),
             Self::Show { session } => {
-                let mut request = GetSession { session, before: None, limit: PAGE };
-                let mut detail = client.request(&request)?;
-                let (mut earlier, mut first) = (Vec::new(), detail.blocks.first().map(|quote| quote.block));
-                while first > Some(0) {
-                    request.before = first;
-                    let page = client.request(&request)?.blocks;
-                    first = page.first().map(|quote| quote.block);
-                    earlier.push(page);
-                }
-                detail.blocks.splice(0..0, earlier.into_iter().rev().flatten());
-                return line.print(&[&detail], || case::session(&detail));
+                let detail = whole_session(&mut client, session)?;
+                return common.print(&[&detail], || case::session(&detail));
             }
         };
         let receipt = client.request(&ControlSession { session, control })?;
-        line.print(&[receipt], || format!("{done}; recorded as entry {}.\n", receipt.entry))
+        common.print(&[receipt], || format!("{done}; recorded as entry {}.\n", receipt.entry))
     }
+}
+
+/// The daemon gives a conversation in pages, from its end.
+fn whole_session(client: &mut Client, session: String) -> anyhow::Result<SessionDetail> {
+    let mut request = GetSession { session, before: None, limit: PAGE };
+    let (mut page, mut later) = (client.request(&request)?, Vec::new());
+    while let Some(first) = page.blocks.first().map(|quote| quote.block).filter(|first| *first > 0) {
+        request.before = Some(first);
+        later.push(std::mem::replace(&mut page, client.request(&request)?));
+    }
+    for SessionDetail { blocks, traces, .. } in later.into_iter().rev() {
+        page.blocks.extend(blocks);
+        page.traces.extend(traces);
+    }
+    Ok(page)
 }

@@ -61,7 +61,7 @@ impl State {
 
     pub(super) fn fetch_stats(&mut self) {
         let since = self.clock.now - SignedDuration::from_hours(PERIODS[self.history.period].1);
-        self.ask(Query::Stats(GetStats { since, periods: Areas::chart_width(self.size) }));
+        self.ask(Query::Stats(GetStats { since, until: None, periods: Areas::chart_width(self.size) }));
     }
 
     pub(super) fn next_period(&mut self) {

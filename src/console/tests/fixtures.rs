@@ -10,7 +10,7 @@ use crate::console::layout::SessionSheet;
 use crate::ledger::Envelope;
 use crate::protocol::operator::{GetSession, HistoryPage};
 use crate::protocol::views::{
-    AnswerView, Case, CheckStats, Counts, EarlierCall, Quote, Replayed, Row, SessionDetail, SessionSummary, Speaker,
+    AnswerView, Case, CheckStats, Counts, EarlierCall, Period, Quote, Replayed, Row, SessionDetail, SessionSummary, Speaker,
     Stats, Status,
 };
 use crate::protocol::{Actor, DecisionId, FileEdit, Finding, Origin, Outcome, Place, Trace, Verdict};
@@ -207,7 +207,7 @@ fn stats(periods: usize) -> Stats {
         ..CheckStats::default()
     };
     Stats {
-        periods: (0..periods as u64).map(period).collect(),
+        periods: (0..periods as u64).map(|n| Period { counts: period(n), ..Period::default() }).collect(),
         checks: vec![check("limit", 20, 19), check("once", 4, 1)],
     }
 }

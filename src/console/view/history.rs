@@ -94,7 +94,7 @@ fn chart(canvas: &mut Canvas, stats: &Stats, area: Rect) {
     };
     for (n, verdict) in [Verdict::Allow, Verdict::Escalate, Verdict::Deny].into_iter().enumerate() {
         let (word, ink) = words::verdict(verdict);
-        let counts = || stats.periods.iter().map(|counts| of(counts, verdict));
+        let counts = || stats.periods.iter().map(|period| of(&period.counts, verdict));
         let most = counts().fold(1, u64::max);
         let label = Text::of(format!("{word:<7}"), ink).then(format!("{:>7} ", counts().sum::<u64>()), Ink::Text);
         let bars = counts().fold(label, |text, count| match count {

@@ -1,25 +1,22 @@
 //! Questions about past decisions. The catalogue picks them, and the ledger gives their text.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
-use jiff::Timestamp;
 use serde_json::Value;
 
 use super::catalogue::Catalogue;
-use super::page::{Brief, CheckCounts, PAGE_ENTRIES, Totals};
+use super::page::{Brief, PAGE_ENTRIES};
 use super::{Store, StoreError, row, stored};
 use crate::guard::event::{Entry, Ruled};
 use crate::guard::{DecisionId, Event};
 use crate::ledger::Reader;
-use crate::protocol::operator::{Filter, GetHistory, GetStats, HistoryPage};
-use crate::protocol::views::{Counts, Row, Stats};
+use crate::protocol::operator::{Filter, GetHistory, HistoryPage};
+use crate::protocol::views::Row;
 
 /// The most rows in one page, and the most decisions that one request searches for text.
 const MAX_ROWS: usize = 5000;
 /// The most pages that one request opens.
 const MAX_PAGES: usize = 400;
-const MAX_PERIODS: usize = 1000;
 
 impl Store {
     pub fn row(&self, decision: DecisionId) -> Result<Option<Row>, StoreError> {
@@ -70,41 +67,6 @@ impl Store {
         }
         (row.outcome, row.against_ruling) = (brief.outcome, brief.against_ruling);
         Ok(Some(row))
-    }
-
-    pub fn stats(&self, request: &GetStats, now: Timestamp) -> Result<Stats, StoreError> {
-        let (since, periods) = (request.since.as_microsecond(), request.periods.clamp(1, MAX_PERIODS));
-        let span = i128::from(now.as_microsecond() - since).max(1);
-        // After the clock was set back, some decisions lie in the future. They count in the last period.
-        let period_of = |microsecond: i64| {
-            let period = i128::from(microsecond - since) * periods as i128 / span;
-            (microsecond >= since).then(|| period.min(periods as i128 - 1) as usize)
-        };
-        self.indexer.ask(|catalogue| {
-            let (mut counts, mut checks) = (vec![Counts::default(); periods], BTreeMap::<_, CheckCounts>::new());
-            let mut add = |totals: Totals| {
-                if let Some(sum) = period_of(totals.earliest).and_then(|period| counts.get_mut(period)) {
-                    sum.allow += totals.counts.allow;
-                    sum.escalate += totals.counts.escalate;
-                    sum.deny += totals.counts.deny;
-                    totals.checks.into_iter().for_each(|(check, more)| checks.entry(check).or_default().add(more));
-                }
-            };
-            for page in self.ledger.first() / PAGE_ENTRIES..=catalogue.through() / PAGE_ENTRIES {
-                match catalogue.totals(page)? {
-                    Some(totals) if period_of(totals.earliest) == period_of(totals.latest) => add(totals),
-                    Some(_) => {
-                        let briefs = catalogue.briefs(page)?;
-                        let runs = briefs.chunk_by(|a, b| period_of(a.microsecond) == period_of(b.microsecond));
-                        runs.map(Totals::of).for_each(&mut add);
-                    }
-                    None => {}
-                }
-            }
-            let mut checks: Vec<_> = checks.into_iter().map(|(check, counts)| counts.named(check)).collect();
-            checks.sort_by_key(|check| std::cmp::Reverse((check.asked, check.denied, check.shadowed)));
-            Ok(Stats { periods: counts, checks })
-        })
     }
 }
 

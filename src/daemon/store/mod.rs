@@ -10,6 +10,7 @@ mod note;
 mod page;
 pub mod row;
 mod sessions;
+mod stats;
 mod stored;
 mod tally;
 #[cfg(test)]

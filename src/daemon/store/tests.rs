@@ -151,13 +151,14 @@ impl Model {
     }
 
     fn check_stats(&self, store: &Store) {
-        let stats = store.stats(&GetStats { since: at(50), periods: 4 }, at(2850)).unwrap();
+        let stats = store.stats(&GetStats { since: at(50), until: None, periods: 4 }, at(2850)).unwrap();
         let count =
             |holds: &dyn Fn(&Row) -> bool| self.rows.iter().filter(|row| row.time >= at(50) && holds(row)).count();
         for (n, period) in stats.periods.iter().enumerate() {
             let within = at(50 + 700 * n)..at(750 + 700 * n);
+            assert_eq!(period.since..period.until, within);
             assert_eq!(
-                period.allow as usize,
+                period.counts.allow as usize,
                 count(&|row| row.verdict == Verdict::Allow && within.contains(&row.time))
             );
         }
@@ -165,6 +166,11 @@ impl Model {
         assert_eq!(pay.asked as usize, count(&|row| row.tool == "pay" && row.verdict == Verdict::Escalate));
         let approved = |row: &Row| row.tool == "pay" && row.answer.as_ref().is_some_and(|answer| answer.approved);
         assert_eq!(pay.approved as usize, count(&approved));
+
+        // Both ends lie inside one page.
+        let ended = store.stats(&GetStats { since: at(50), until: Some(at(120)), periods: 1 }, at(2850)).unwrap();
+        let allowed = count(&|row| row.verdict == Verdict::Allow && row.time <= at(120));
+        assert_eq!((ended.periods[0].counts.allow as usize, ended.periods[0].until), (allowed, at(120)));
     }
 
     fn erase(&mut self, store: &Store, session: &str) -> Erasure {
@@ -302,7 +308,7 @@ fn an_answer_to_a_shared_row_settles_every_call_and_counts_once() {
     let answer = json!({"session": "s", "decision": first, "also": [second], "by": "application", "approved": false});
     model.record(&store, event("answer", answer));
     assert!(!store.row(second).unwrap().unwrap().is_waiting() && store.unsettled_sessions().unwrap().is_empty());
-    let check = &store.stats(&GetStats { since: at(0), periods: 1 }, at(9)).unwrap().checks[0];
+    let check = &store.stats(&GetStats { since: at(0), until: None, periods: 1 }, at(9)).unwrap().checks[0];
     assert_eq!((check.asked, check.refused), (1, 1));
 }
 
