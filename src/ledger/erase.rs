@@ -2,47 +2,12 @@
 
 use std::fs;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::error::Doing;
 use super::line::entry_number;
 use super::segment::{self, SEGMENT, TORN};
-use super::{Break, Entry, Fault, Ledger, LedgerError, Line};
-
-/// A set of entries, as rising runs from a first to a last.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Runs(Vec<(Entry, Entry)>);
-
-impl Runs {
-    /// `entry` must be higher than all before it.
-    pub(super) fn push(&mut self, entry: Entry) {
-        match self.0.last_mut() {
-            Some((_, last)) if *last + 1 == entry => *last = entry,
-            _ => self.0.push((entry, entry)),
-        }
-    }
-
-    pub fn contains(&self, entry: Entry) -> bool {
-        self.first_from(entry) == Some(entry)
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = Entry> {
-        self.0.iter().flat_map(|(first, last)| *first..=*last)
-    }
-
-    /// The lowest member that is `entry` or more.
-    pub fn first_from(&self, entry: Entry) -> Option<Entry> {
-        self.0.get(self.0.partition_point(|(_, last)| *last < entry)).map(|(first, _)| entry.max(*first))
-    }
-}
-
-impl FromIterator<Entry> for Runs {
-    fn from_iter<I: IntoIterator<Item = Entry>>(rising: I) -> Self {
-        let mut runs = Self::default();
-        rising.into_iter().for_each(|entry| runs.push(entry));
-        runs
-    }
-}
+use super::{Break, Entry, Fault, Ledger, LedgerError, Line, Runs};
 
 /// The part of an erasure's body that the ledger reads.
 #[derive(Deserialize)]

@@ -24,6 +24,8 @@ pub enum LedgerError {
         .0.display()
     )]
     OtherKey(PathBuf),
+    #[error("{} is missing, and the ledger needs it; restore it, or go on with `secondkey new-chain`", .0.display())]
+    LostKey(PathBuf),
 }
 
 /// The first place where a chain does not hold.

@@ -8,9 +8,9 @@ use ed25519_dalek::{Signature, Signer, SigningKey, VerifyingKey};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::LedgerError;
 use super::disk::{Disk, RealDisk, private_folder};
 use super::error::Doing;
+use super::{LedgerError, holds_chain};
 
 const SECRET_FILE: &str = "secret.key";
 
@@ -30,6 +30,14 @@ impl Keys {
                 Ok(Some(Self::from_secret(secret)))
             }
         }
+    }
+
+    /// A fresh key beside an old chain could sign nothing, and would make `verify` call that chain forged.
+    pub fn for_ledger(folder: &Path, ledger: &Path) -> Result<Self, LedgerError> {
+        if Self::load(folder)?.is_none() && holds_chain(ledger)? {
+            return Err(LedgerError::LostKey(folder.join(SECRET_FILE)));
+        }
+        Self::load_or_create(folder)
     }
 
     pub fn load_or_create(folder: &Path) -> Result<Self, LedgerError> {

@@ -24,7 +24,10 @@ use super::{Break, Draft, Entry, Fault, Hash, Keys, Ledger, LedgerError, PublicK
 const SEGMENT_BYTES: u64 = 16 << 20;
 
 /// The last entry that holds.
-struct End {
+pub(super) struct End {
+    /// The newest file that is no part.
+    newest: Entry,
+    /// `newest`, or a part after it.
     segment: Entry,
     length: u64,
     head: Entry,
@@ -54,22 +57,20 @@ impl Ledger {
         for number in segment::list(folder, &[TEMPORARY])? {
             disk.remove(&segment::path(folder, number, TEMPORARY)).doing("tidy", folder)?;
         }
-        if segment::list(folder, &[SEGMENT, PART])?.is_empty() {
+        if !segment::holds_chain(folder)? {
             let start = Draft::new(kind::START, &Start { key: keys.public(), follows: None })?;
             begin(&*disk, folder, &keys, 1, vec![start])?;
         }
-        let mut segments = segment::list(folder, &[SEGMENT])?;
-        let newest = *segments.last().ok_or_else(|| Break::new(1, Fault::Removed, "its file is missing"))?;
-        let end = find_end(folder, newest, keys.public())?;
+        let (mut segments, end) = (segment::list(folder, &[SEGMENT])?, find_end(folder, keys.public())?);
         let writable = |first, extension| {
             let path = segment::path(folder, first, extension);
             File::options().read(true).write(true).open(&path).map(Arc::new).doing("open", &path)
         };
-        let (file, retired) = if end.segment == newest {
-            (writable(newest, SEGMENT)?, None)
+        let (file, retired) = if end.segment == end.newest {
+            (writable(end.newest, SEGMENT)?, None)
         } else {
             segments.push(end.segment);
-            (writable(end.segment, PART)?, Some(writable(newest, SEGMENT)?))
+            (writable(end.segment, PART)?, Some(writable(end.newest, SEGMENT)?))
         };
         set_aside(&*disk, folder, &file, &end)?;
         let tip = Tip {
@@ -118,7 +119,9 @@ impl Ledger {
 }
 
 /// Checks the newest segment and any part after it. What a crash cannot explain is an error.
-fn find_end(folder: &Path, newest: Entry, key: PublicKey) -> Result<End, LedgerError> {
+pub(super) fn find_end(folder: &Path, key: PublicKey) -> Result<End, LedgerError> {
+    let missing = || Break::new(1, Fault::Removed, "its file is missing");
+    let newest = segment::list(folder, &[SEGMENT])?.pop().ok_or_else(missing)?;
     let mut walk = Walk::near(folder, newest)?;
     let mut end: Option<End> = None;
     loop {
@@ -132,26 +135,28 @@ fn find_end(folder: &Path, newest: Entry, key: PublicKey) -> Result<End, LedgerE
             (Ok(Some(line)), _) => {
                 let (head, hash, is_checkpoint) = line?;
                 let (segment, length) = (walk.scanner.segment, walk.scanner.offset());
-                end = Some(End { segment, length, head, hash, is_checkpoint });
+                end = Some(End { newest, segment, length, head, hash, is_checkpoint });
             }
             (Ok(None), Some(end)) => return Ok(end),
             (Ok(None), None) => return Err(Break::new(newest, Fault::Removed, "its file does not hold it").into()),
-            (Err(LedgerError::Damaged(_)), Some(end)) if is_cut_rotation(folder, newest, &end)? => return Ok(end),
+            (Err(LedgerError::Damaged(_)), Some(end)) if is_cut_rotation(folder, &end)? => return Ok(end),
             (Err(error), _) => return Err(error),
         }
     }
 }
 
 /// Whether all that is wrong lies in a part, or in a half line before one. Nobody was told that those were synced.
-fn is_cut_rotation(folder: &Path, newest: Entry, end: &End) -> Result<bool, LedgerError> {
-    let has_part = segment::list(folder, &[PART])?.last().is_some_and(|part| *part > newest);
+fn is_cut_rotation(folder: &Path, end: &End) -> Result<bool, LedgerError> {
+    let has_part = segment::list(folder, &[PART])?.last().is_some_and(|part| *part > end.newest);
     let rest = read_from(&segment::open(folder, end.segment)?, end.length).doing("read", folder)?;
-    Ok(has_part && (end.segment != newest || !rest.contains(&b'\n')))
+    Ok(has_part && (end.segment != end.newest || !rest.contains(&b'\n')))
 }
 
 /// Moves all that follows the last entry into a file of its own.
 fn set_aside(disk: &dyn Disk, folder: &Path, file: &File, end: &End) -> Result<(), LedgerError> {
-    let strays = segment::list(folder, &[PART])?.into_iter().filter(|part| *part != end.segment);
+    // A backup of a live folder can hold one file under both names, and no erasure would reach the part.
+    let in_use = Some(end.segment).filter(|segment| *segment != end.newest);
+    let strays = segment::list(folder, &[PART])?.into_iter().filter(|part| Some(*part) != in_use);
     let strays: Vec<_> = strays.map(|part| segment::path(folder, part, PART)).collect();
     let aside = segment::path(folder, end.head + 1, TORN);
     let moved = || {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::begin::{EarlierChain, Start, begin};
 use super::disk::{Disk, RealDisk, private_folder};
 use super::error::Doing;
+use super::recover::find_end;
 use super::scan::Scanner;
 use super::segment::{self, PART, SEGMENT, TORN};
 use super::{Checkpoint, Draft, Entry, Keys, LedgerError, Line, Verifier, kind};
@@ -22,15 +23,15 @@ pub struct Remains {
 impl Remains {
     /// `None` if the chain is whole, and can go on under these keys.
     pub fn examine(folder: &Path, keys: &Keys, kept: &[Checkpoint]) -> Result<Option<Self>, LedgerError> {
-        let mut verifier = Verifier::new(folder).expecting(kept);
-        let mut progress = verifier.step()?;
-        while !progress.caught_up {
-            progress = verifier.step()?;
-        }
-        if progress.broken.is_none() && progress.checkpoint.is_some_and(|signed| signed.key == keys.public()) {
-            return Ok(None);
-        }
-        let earlier = EarlierChain { broken: progress.broken, hash: progress.head_hash.try_into().ok() };
+        let progress = Verifier::new(folder).expecting(kept).finish(|_| {})?;
+        // Whatever stops a daemon from starting must lead somewhere, even if every link holds.
+        let broken = match progress.broken.map_or_else(|| find_end(folder, keys.public()), |found| Err(found.into())) {
+            Ok(_) => return Ok(None),
+            Err(LedgerError::Damaged(found)) => Some(found),
+            Err(LedgerError::OtherKey(_)) => None,
+            Err(error) => return Err(error),
+        };
+        let earlier = EarlierChain { broken, hash: progress.head_hash.try_into().ok() };
         let highest = kept.iter().map(|kept| kept.entry).fold(progress.head, Entry::max);
         Ok(Some(Self { folder: folder.to_owned(), earlier, highest }))
     }

@@ -94,13 +94,15 @@ pub(super) struct Scanner {
     passed_bytes: u64,
     /// Whether the line is the first of its file.
     pub opens_segment: bool,
+    /// The file had its lasting name when it was opened, which it gets only once its first line is on disk.
+    owes_line: bool,
 }
 
 impl Scanner {
     /// Starts at the first file whose number is `first` or more.
     pub fn new(folder: &Path, first: Entry) -> Self {
         let (folder, upcoming) = (folder.to_owned(), VecDeque::new());
-        Self { folder, segment: first, lines: None, upcoming, passed_bytes: 0, opens_segment: false }
+        Self { folder, segment: first, lines: None, upcoming, passed_bytes: 0, opens_segment: false, owes_line: false }
     }
 
     pub fn advance(&mut self) -> Result<bool, LedgerError> {
@@ -108,6 +110,10 @@ impl Scanner {
             if let Some(lines) = &mut self.lines {
                 self.opens_segment = lines.offset() == 0;
                 if lines.advance().doing("read", &self.folder)? {
+                    return Ok(true);
+                }
+                if self.opens_segment && self.owes_line {
+                    lines.take_rest();
                     return Ok(true);
                 }
             }
@@ -124,6 +130,7 @@ impl Scanner {
                 return Ok(true);
             }
             let Some(&(next, _)) = self.upcoming.front() else { return Ok(false) };
+            self.owes_line = segment::path(&self.folder, next, SEGMENT).exists();
             let file = segment::open(&self.folder, next)?;
             self.upcoming.pop_front();
             self.passed_bytes = self.bytes_done();
@@ -162,9 +169,14 @@ impl Scanner {
         self.passed_bytes + self.offset()
     }
 
+    /// The size of the file that is being read.
+    pub fn file_bytes(&self) -> u64 {
+        self.lines.as_ref().and_then(|lines| lines.file.metadata().ok()).map_or(0, |file| file.len())
+    }
+
     pub fn bytes_total(&self) -> u64 {
-        let current = self.lines.as_ref().and_then(|lines| lines.file.metadata().ok()).map_or(0, |file| file.len());
-        self.passed_bytes + current.max(self.offset()) + self.upcoming.iter().map(|(_, size)| size).sum::<u64>()
+        let upcoming: u64 = self.upcoming.iter().map(|(_, size)| size).sum();
+        self.passed_bytes + self.file_bytes().max(self.offset()) + upcoming
     }
 }
 

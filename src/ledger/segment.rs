@@ -1,5 +1,6 @@
 //! The files of a ledger. Each is named by the number of its first entry.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -18,17 +19,43 @@ pub(super) fn path(folder: &Path, first: Entry, extension: &str) -> PathBuf {
     folder.join(format!("{first:012}.{extension}"))
 }
 
+fn number_of(file: &Path, extension: &str) -> Option<Entry> {
+    let number = file.file_stem()?.to_str()?.parse().ok()?;
+    (path(file.parent()?, number, extension) == file).then_some(number)
+}
+
 /// The numbers of the files that have one of `extensions`, rising.
 pub(super) fn list(folder: &Path, extensions: &[&str]) -> Result<Vec<Entry>, LedgerError> {
     let mut numbers = Vec::new();
     for file in fs::read_dir(folder).doing("list", folder)? {
         let file = file.doing("list", folder)?.path();
-        let number = file.file_stem().and_then(|stem| stem.to_str()?.parse().ok());
-        numbers.extend(number.filter(|number| extensions.iter().any(|kind| path(folder, *number, kind) == file)));
+        numbers.extend(extensions.iter().find_map(|extension| number_of(&file, extension)));
     }
     numbers.sort_unstable();
     numbers.dedup();
     Ok(numbers)
+}
+
+/// Whether `folder` has any file of a chain, whole or not.
+pub fn holds_chain(folder: &Path) -> Result<bool, LedgerError> {
+    Ok(folder.is_dir() && !list(folder, &[SEGMENT, PART])?.is_empty())
+}
+
+/// The names of the files that `*.jsonl` or `*.part` would take for the chain's, and that nothing here reads.
+pub fn lookalikes(folder: &Path) -> Result<Vec<String>, LedgerError> {
+    let mut names = Vec::new();
+    for file in fs::read_dir(folder).doing("list", folder)? {
+        let file = file.doing("list", folder)?.path();
+        let is_unread = match file.extension().and_then(OsStr::to_str) {
+            Some(SEGMENT) => number_of(&file, SEGMENT).is_none(),
+            // In this order, a part that is renamed meanwhile is not taken for a second file.
+            Some(PART) => number_of(&file, PART).is_none() || (file.with_extension(SEGMENT).exists() && file.exists()),
+            _ => false,
+        };
+        names.extend(file.file_name().filter(|_| is_unread).map(|name| name.to_string_lossy().into_owned()));
+    }
+    names.sort_unstable();
+    Ok(names)
 }
 
 /// Opens a segment for reading, under whichever name it has now.

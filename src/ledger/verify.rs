@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::begin::{EarlierChain, Start};
-use super::erase::{Listed, Runs};
-use super::{Break, Checkpoint, Entry, Fault, Hash, LedgerError, Line, PublicKey, Walk, kind};
+use super::erase::Listed;
+use super::{Break, Checkpoint, Entry, Fault, Hash, LedgerError, Line, PublicKey, Runs, Walk, kind};
 
 const STEP_BYTES: u64 = 2 << 20;
 
@@ -47,9 +47,10 @@ struct Audit {
     unvouched: Entry,
     /// The first entry that no signature covers.
     unsigned: Entry,
-    /// Erased entries that no signed erasure has listed yet.
-    unexplained: Runs,
-    unsigned_erasures: Vec<Runs>,
+    /// The erased entries since the end was last reached.
+    erased: Runs,
+    /// What each erasure since then lists, and its own number.
+    erasures: Vec<(Runs, Entry)>,
 }
 
 impl Verifier {
@@ -82,24 +83,47 @@ impl Verifier {
         Ok(progress.clone())
     }
 
-    fn check_some(&mut self) -> Result<(), LedgerError> {
-        let enough = self.walk.scanner.bytes_done() + STEP_BYTES;
-        let (mut head, mut outcome) = (None, Ok(true));
-        while matches!(outcome, Ok(true)) && self.walk.scanner.bytes_done() < enough {
-            let checked = self.walk.next(|line| self.audit.check(line).map(|()| head = Some((line.entry, line.hash))));
-            outcome = checked.and_then(|found| Ok(found.transpose()?.is_some()));
+    /// Steps to the end, or to the first break.
+    pub fn finish(&mut self, mut on_step: impl FnMut(&Progress)) -> Result<Progress, LedgerError> {
+        loop {
+            match self.step()? {
+                progress if progress.caught_up => return Ok(progress),
+                progress => on_step(&progress),
+            }
         }
-        let (progress, scanner) = (&mut self.audit.progress, &self.walk.scanner);
-        if let Some((entry, hash)) = head {
-            (progress.head, progress.head_hash) = (entry, hash.to_string());
-        }
-        (progress.bytes_done, progress.bytes_total) = (scanner.bytes_done(), scanner.bytes_total());
-        progress.caught_up = !outcome?;
-        progress.unfinished_bytes = if progress.caught_up { scanner.unfinished_bytes() } else { 0 };
-        if progress.caught_up {
+    }
+
+    /// Checks one entry and hands it to `visit`. Here a break is an error, and some show only at the end.
+    pub fn next<T>(&mut self, visit: impl FnOnce(&Line) -> T) -> Result<Option<T>, LedgerError> {
+        let visited = self.walk.next(|line| self.audit.check(line).map(|()| visit(line)))?.transpose()?;
+        if visited.is_none() {
             self.audit.check_end()?;
         }
+        Ok(visited)
+    }
+
+    fn check_some(&mut self) -> Result<(), LedgerError> {
+        let enough = self.walk.scanner.bytes_done() + STEP_BYTES;
+        let (mut hash, mut outcome) = (None, Ok(Some(())));
+        while matches!(outcome, Ok(Some(()))) && self.walk.scanner.bytes_done() < enough {
+            outcome = self.next(|line| hash = Some(line.hash));
+        }
+        let (progress, scanner) = (&mut self.audit.progress, &self.walk.scanner);
+        if let Some(hash) = hash {
+            progress.head_hash = hash.to_string();
+        }
+        (progress.bytes_done, progress.bytes_total) = (scanner.bytes_done(), scanner.bytes_total());
+        progress.caught_up = outcome?.is_none();
+        progress.unfinished_bytes = if progress.caught_up { scanner.unfinished_bytes() } else { 0 };
         Ok(())
+    }
+}
+
+impl Progress {
+    /// How many entries follow the last checkpoint. Anyone who can write the files could have made those.
+    pub fn unsigned(&self) -> u64 {
+        // The checkpoint's own entry comes after what it signs.
+        self.checkpoint.as_ref().map_or(self.entries, |signed| self.head.saturating_sub(signed.entry + 1))
     }
 }
 
@@ -108,9 +132,9 @@ impl Audit {
         match line.kind {
             kind::START => self.check_start(line)?,
             kind::CHECKPOINT => self.check_checkpoint(line)?,
-            kind::ERASURE => self.unsigned_erasures.push(line.own_body::<Listed>()?.entries),
+            kind::ERASURE => self.erasures.push((line.own_body::<Listed>()?.entries, line.entry)),
             _ if line.is_erased() => {
-                self.unexplained.push(line.entry);
+                self.erased.push(line.entry);
                 self.progress.erased += 1;
             }
             _ => {}
@@ -124,7 +148,7 @@ impl Audit {
         if vouched {
             self.unvouched = line.entry + 1;
         }
-        self.progress.entries += 1;
+        (self.progress.head, self.progress.entries) = (line.entry, self.progress.entries + 1);
         Ok(())
     }
 
@@ -148,17 +172,15 @@ impl Audit {
             let detail = format!("the checkpoint in entry {} does not sign the entries before it", line.entry);
             return Err(Break::new(self.unsigned, Fault::Rewritten, detail));
         }
-        // Anyone can append an entry. If an unsigned erasure counted, anyone could blank signed evidence.
-        for listed in self.unsigned_erasures.drain(..) {
-            self.unexplained = self.unexplained.iter().filter(|entry| !listed.contains(*entry)).collect();
-        }
         (self.unsigned, self.progress.checkpoint) = (line.entry, Some(checkpoint));
         Ok(())
     }
 
-    fn check_end(&self) -> Result<(), Break> {
+    fn check_end(&mut self) -> Result<(), Break> {
         let Progress { head, entries, checkpoint, .. } = &self.progress;
-        if let Some(entry) = self.unexplained.iter().next() {
+        // Anyone can append an entry. If an unsigned erasure counted, anyone could blank signed evidence.
+        let listed = Runs::union(self.erasures.drain(..).filter(|(_, erasure)| *erasure < self.unsigned));
+        if let Some(entry) = std::mem::take(&mut self.erased).iter().find(|entry| !listed.contains(*entry)) {
             return Err(Break::new(entry, Fault::Edited, "its body is gone, and no signed erasure lists it"));
         }
         if let Some((kept, _)) = self.kept.last() {

@@ -84,6 +84,14 @@ impl Walk {
 
     fn diagnose_bad_line(&mut self) -> Result<Break, LedgerError> {
         let (expected, bytes) = (self.expected(), self.scanner.line());
+        if self.scanner.file_bytes() == 0 {
+            let fault = if self.scanner.segment < expected { Fault::Added } else { Fault::Removed };
+            return Ok(Break::new(
+                expected,
+                fault,
+                format!("the file that is named {} is empty", self.scanner.segment),
+            ));
+        }
         let detail = if bytes.ends_with(b"\r") {
             "its line ends in CR LF, as after a copy in text mode"
         } else if bytes.starts_with("\u{FEFF}".as_bytes()) {

@@ -1,3 +1,5 @@
+//! `new-chain`.
+
 use std::fs::{File, TryLockError};
 use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
@@ -7,7 +9,7 @@ use anyhow::{Context, bail};
 use jiff::Timestamp;
 
 use super::{counted, kept};
-use crate::daemon::store::start_new_chain;
+use crate::daemon::store::{Carried, start_new_chain};
 use crate::protocol::Home;
 use crate::text::escape;
 
@@ -41,9 +43,13 @@ pub fn run(options: Options, out: &mut impl Write) -> anyhow::Result<()> {
     writeln!(out, "A new chain starts at entry {}.", chain.first)?;
     writeln!(out, "  old files  {} (`prune` does not reach them)", chain.old_files.display())?;
     writeln!(out, "  closed     {}", counted(chain.closed_sessions as u64, "session"))?;
-    for named in &chain.in_force {
-        let path = named.path.as_deref().unwrap_or("the built-in protection alone");
-        writeln!(out, "  policy     {}", escape(format!("{} {path}", named.name).trim()))?;
+    for Carried { named, lost } in &chain.policies {
+        let source = match (&named.path, lost) {
+            (None, _) => "the built-in protection alone".into(),
+            (Some(path), false) => path.clone(),
+            (Some(path), true) => format!("LOST, so its calls are denied until the daemon reads {path}"),
+        };
+        writeln!(out, "  policy     {}", escape(&format!("{}: {source}", named.name)))?;
     }
     Ok(())
 }

@@ -1,3 +1,5 @@
+//! `verify`.
+
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -6,9 +8,10 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
 use super::{counted, kept, ledger_folder};
-use crate::ledger::{Checkpoint, Keys, Progress, PublicKey, Verifier};
+use crate::ledger::{Checkpoint, Keys, Progress, PublicKey, Verifier, holds_chain, lookalikes};
 use crate::protocol::Home;
 use crate::text::escape;
+use crate::text::escape::json_line;
 
 pub const EXAMPLES: &str = "It needs no daemon, and exits with 1 on a break.
 
@@ -39,33 +42,30 @@ pub fn run(options: Options, out: &mut impl Write) -> anyhow::Result<ExitCode> {
         key = Keys::load(&Home::locate()?.keys())?.map(|keys| keys.public());
     }
     let folder = ledger_folder(options.folder)?;
-    let is_ledger_file =
-        |file: std::fs::DirEntry| file.path().extension().is_some_and(|it| it == "jsonl" || it == "part");
-    let expected = key.is_some() || std::fs::read_dir(&folder)?.flatten().any(is_ledger_file);
-    anyhow::ensure!(expected, "{} holds no ledger", folder.display());
-    let progress = verify(Verifier::new(&folder).trusting(key).expecting(&kept))?;
+    anyhow::ensure!(key.is_some() || holds_chain(&folder)?, "{} holds no ledger", folder.display());
+    let (progress, unread) = (verify(Verifier::new(&folder).trusting(key).expecting(&kept))?, lookalikes(&folder)?);
     if options.json {
-        writeln!(out, "{}", as_json(&progress, key.is_some()))?;
+        out.write_all(json_line(&as_json(&progress, key.is_some(), &unread))?.as_bytes())?;
     } else {
         describe(&progress, key.is_some(), &kept, out)?;
+        for name in unread {
+            writeln!(out, "  ignored  {}, which is no file of the chain", escape(&name))?;
+        }
     }
     Ok(if progress.broken.is_none() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn verify(mut verifier: Verifier) -> anyhow::Result<Progress> {
     let bar = ProgressBar::no_length().with_style(ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}")?);
-    loop {
-        let progress = verifier.step()?;
-        if progress.caught_up {
-            bar.finish_and_clear();
-            return Ok(progress);
-        }
+    let progress = verifier.finish(|progress| {
         bar.set_length(progress.bytes_total);
         bar.set_position(progress.bytes_done);
-    }
+    });
+    bar.finish_and_clear();
+    Ok(progress?)
 }
 
-fn as_json(progress: &Progress, key_checked: bool) -> serde_json::Value {
+fn as_json(progress: &Progress, key_checked: bool, unread: &[String]) -> serde_json::Value {
     json!({
         "ok": progress.broken.is_none(),
         "break": progress.broken,
@@ -74,6 +74,8 @@ fn as_json(progress: &Progress, key_checked: bool) -> serde_json::Value {
         "head": progress.head,
         "head_hash": progress.head_hash,
         "checkpoint": progress.checkpoint,
+        "unsigned": progress.unsigned(),
+        "ignored": unread,
         "key_checked": key_checked,
         "unfinished_bytes": progress.unfinished_bytes,
         "follows": progress.follows.as_ref().map(|earlier| json!({
@@ -92,8 +94,7 @@ fn describe(progress: &Progress, key_checked: bool, kept: &[Checkpoint], out: &m
     writeln!(out, "The chain is whole: {}{erased}.", counted(progress.entries, "entry"))?;
     writeln!(out, "  head     entry {}, {}", progress.head, progress.head_hash)?;
     if let Some(Checkpoint { entry, time, key, .. }) = &progress.checkpoint {
-        // The checkpoint's own entry comes after what it signs.
-        let later = match progress.head - entry - 1 {
+        let later = match progress.unsigned() {
             0 => String::new(),
             unsigned => format!("; {} not signed yet", counted(unsigned, "later entry")),
         };

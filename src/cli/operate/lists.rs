@@ -110,10 +110,7 @@ pub fn status(status: &Status) -> String {
         ("ledger", format!("{} in {}", counted(status.head, "entry"), status.ledger)),
     ];
     if status.version != VERSION {
-        lines.push((
-            "PROBLEM",
-            format!("this program is {VERSION}; restart the daemon with `secondkey stop`"),
-        ));
+        lines.push(("PROBLEM", format!("this program is {VERSION}; restart the daemon with `secondkey stop`")));
     }
     lines.extend(status.storage_problem.iter().map(|problem| ("PROBLEM", format!("nothing is allowed: {problem}"))));
     for policy in &status.policies {

@@ -70,7 +70,9 @@ pub enum Command {
     )]
     History(History),
     /// Show which checks ask most, and how often they are approved
-    #[command(after_help = "Examples:\n  secondkey stats\n  secondkey stats --since 2027-01-01 --until 2027-01-31 --json")]
+    #[command(
+        after_help = "Examples:\n  secondkey stats\n  secondkey stats --since 2027-01-01 --until 2027-01-31 --json"
+    )]
     Stats {
         /// A date, a time, or an age such as 7d [default: a week before the end]
         #[arg(long, value_name = "WHEN", value_parser = when::since)]

@@ -10,8 +10,8 @@ use crate::console::layout::SessionSheet;
 use crate::ledger::Envelope;
 use crate::protocol::operator::{GetSession, HistoryPage};
 use crate::protocol::views::{
-    AnswerView, Case, CheckStats, Counts, EarlierCall, Period, Quote, Replayed, Row, SessionDetail, SessionSummary, Speaker,
-    Stats, Status,
+    AnswerView, Case, CheckStats, Counts, EarlierCall, Period, Quote, Replayed, Row, SessionDetail, SessionSummary,
+    Speaker, Stats, Status,
 };
 use crate::protocol::{Actor, DecisionId, FileEdit, Finding, Origin, Outcome, Place, Trace, Verdict};
 use crate::text::Span;

@@ -76,7 +76,7 @@ impl Store {
     }
 
     /// Finishes every erasure that is recorded, also one that a crash or a full disk has cut short.
-    pub(super) fn resume_erasures(&self) -> Result<(), StoreError> {
+    pub fn resume_erasures(&self) -> Result<(), StoreError> {
         self.purge().map_err(|cause| StoreError::Unfinished(cause.into()))
     }
 

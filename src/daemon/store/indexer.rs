@@ -13,7 +13,7 @@ use super::index::damaged;
 use super::note::{Note, SessionKey};
 use crate::guard::Stamp;
 use crate::guard::event::Entry;
-use crate::ledger::{Draft, Hash, Ledger, Line, Walk};
+use crate::ledger::{Break, Draft, Fault, Hash, Ledger, Line, Walk};
 
 const BATCH_NOTES: usize = 4096;
 /// These two bound what a start after a crash has to read again.
@@ -87,7 +87,7 @@ impl Indexer {
         let mut catalogue = Catalogue::empty(folder);
         let loaded = catalogue.load().and_then(|sessions| match catalogue.header.through {
             Some((entry, hash)) if ledger.reader().get(entry)?.is_none_or(|line| line.hash != hash) => {
-                Err(damaged(format!("it was made from another entry {entry} than the ledger has")))
+                Err(damaged(format!("the ledger was cut, restored or replaced since it held entry {entry}")))
             }
             _ => Ok(sessions),
         });
@@ -173,7 +173,7 @@ impl Indexer {
                 return Ok(());
             }
         }
-        Err(crate::ledger::Break::new(head.0, crate::ledger::Fault::Removed, "it is not in its file").into())
+        Err(Break::new(head.0, Fault::Removed, "it is not in its file").into())
     }
 
     fn save_if_due(&self, state: &mut State, on_disk: bool) -> Result<(), StoreError> {

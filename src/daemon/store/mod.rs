@@ -24,13 +24,13 @@ use parking_lot::Mutex;
 
 pub use erasure::Erasure;
 use indexer::Indexer;
-pub use new_chain::start_new_chain;
+pub use new_chain::{Carried, start_new_chain};
 use note::Note;
 
 use crate::guard::event::Entry;
 use crate::guard::shared::Shared;
 use crate::guard::{Event, Stamp};
-use crate::ledger::{Draft, Keys, Ledger, LedgerError, Walk};
+use crate::ledger::{Break, Draft, Keys, Ledger, LedgerError, Line, Walk};
 use crate::protocol::Home;
 
 #[derive(Debug, thiserror::Error)]
@@ -43,14 +43,14 @@ pub enum StoreError {
     Erased(Entry),
     #[error("the index failed, also after a rebuild ({0}); stop the daemon and delete the index folder")]
     Index(String),
-    #[error("an erasure is recorded, but its text is still on disk: {0}. The next start of the daemon tries again")]
+    #[error("an erasure is recorded, but its text is still on disk: {0}. Any `prune` or start tries again")]
     Unfinished(Box<StoreError>),
     #[error("a thread could not be started: {0}")]
     Thread(std::io::Error),
 }
 
-impl From<crate::ledger::Break> for StoreError {
-    fn from(found: crate::ledger::Break) -> Self {
+impl From<Break> for StoreError {
+    fn from(found: Break) -> Self {
         Self::Ledger(found.into())
     }
 }
@@ -66,7 +66,7 @@ pub struct Store {
 impl Store {
     /// The caller holds the daemon's lock.
     pub fn open(home: &Home) -> Result<Arc<Self>, StoreError> {
-        let ledger = Arc::new(Ledger::open(&home.ledger(), Keys::load_or_create(&home.keys())?)?);
+        let ledger = Arc::new(Ledger::open(&home.ledger(), Keys::for_ledger(&home.keys(), &home.ledger())?)?);
         let indexer = Arc::new(Indexer::open(&home.index(), ledger.clone())?);
         let (syncing, indexing) = (ledger.clone(), indexer.clone());
         let store = Arc::new(Self { ledger, indexer, threads: Mutex::default(), erasing: Mutex::default() });
@@ -135,7 +135,7 @@ impl Store {
     pub fn restore_shared(&self) -> Result<Shared, StoreError> {
         let (through, mut shared) = self.indexer.ask(|catalogue| Ok(catalogue.snapshot()))?.unwrap_or_default();
         let mut walk = Walk::near(self.ledger.folder(), through)?;
-        let unseen = |line: &crate::ledger::Line| if line.entry > through { stored::read(line) } else { Ok(None) };
+        let unseen = |line: &Line| if line.entry > through { stored::read(line) } else { Ok(None) };
         while let Some(read) = walk.next(unseen)? {
             if let Some((stamp, stored)) = read? {
                 stored.apply_to(&mut shared, stamp);

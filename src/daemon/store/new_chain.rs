@@ -11,6 +11,7 @@ use super::catalogue::Catalogue;
 use super::erasure::ErasureBody;
 use super::stored::{self, Stored};
 use crate::daemon::peers::user_name;
+use crate::daemon::policies::DEFAULT;
 use crate::guard::event::{Actor, Entry, PolicyInForce, PolicyStored};
 use crate::guard::shared::Shared;
 use crate::guard::{Event, digest};
@@ -32,7 +33,14 @@ pub struct NewChain {
     pub broken: Option<Break>,
     pub old_files: PathBuf,
     pub closed_sessions: usize,
-    pub in_force: Vec<PolicyInForce>,
+    pub policies: Vec<Carried>,
+}
+
+/// A policy that the new chain starts with.
+pub struct Carried {
+    pub named: PolicyInForce,
+    /// Its text is gone, so one that denies everything stands in for it.
+    pub lost: bool,
 }
 
 /// All that can still be learned from the old chain and its index.
@@ -60,23 +68,27 @@ pub fn start_new_chain(home: &Home, kept: &[Checkpoint], now: Timestamp) -> Resu
     // A new key gives secrets new fingerprints, and so changes once-keys even when no entry is lost.
     shared.note_gap(first, now);
     shared.stored.clear();
-    let mut in_force: Vec<_> = std::mem::take(&mut shared.in_force).into_values().collect();
+    let mut in_force = std::mem::take(&mut shared.in_force);
+    // Every start records a default. If that entry is gone, nobody knows which file had the rules.
+    let path = Some(home.policy().display().to_string());
+    in_force.entry(DEFAULT.into()).or_insert(PolicyInForce { name: DEFAULT.into(), policy: None, path });
     let uid = rustix::process::geteuid().as_raw();
     let by = Actor::Operator { user: user_name(uid), uid };
-    let carried = ErasureBody { entries: Runs::default(), sessions: Vec::new(), by, carried: shared };
-    let mut drafts = vec![Draft::new(kind::ERASURE, &carried)?];
-    for named in &mut in_force {
-        let lost = || PolicyStored { digest: digest(["policy", DENY_ALL]), source: DENY_ALL.into() };
-        let policy = named.policy.and_then(|entry| policies.get(&entry).cloned()).unwrap_or_else(lost);
+    let erasure = ErasureBody { entries: Runs::default(), sessions: Vec::new(), by, carried: shared };
+    let (mut drafts, mut carried) = (vec![Draft::new(kind::ERASURE, &erasure)?], Vec::new());
+    for mut named in in_force.into_values() {
+        let stored = named.policy.and_then(|entry| policies.get(&entry).cloned());
+        let stand_in = || PolicyStored { digest: digest(["policy", DENY_ALL]), source: DENY_ALL.into() };
         named.policy = Some(first + 1 + drafts.len() as Entry);
-        for event in [Event::Policy(policy), Event::InForce(named.clone())] {
+        carried.push(Carried { named: named.clone(), lost: stored.is_none() });
+        for event in [Event::Policy(stored.unwrap_or_else(stand_in)), Event::InForce(named)] {
             drafts.push(Draft::new(event.kind(), &event)?);
         }
     }
     let broken = remains.earlier.broken.clone();
     let old_files = remains.replace(&keys, drafts)?;
     catalogue.clear();
-    Ok(Some(NewChain { first, broken, old_files, closed_sessions: sessions.len(), in_force }))
+    Ok(Some(NewChain { first, broken, old_files, closed_sessions: sessions.len(), policies: carried }))
 }
 
 impl Salvage {

@@ -62,7 +62,8 @@ impl Store {
                     Some(totals) if asked.position(totals.earliest) == asked.position(totals.latest) => add(totals),
                     Some(_) => {
                         let briefs = catalogue.briefs(page)?;
-                        let runs = briefs.chunk_by(|a, b| asked.position(a.microsecond) == asked.position(b.microsecond));
+                        let runs =
+                            briefs.chunk_by(|a, b| asked.position(a.microsecond) == asked.position(b.microsecond));
                         runs.map(Totals::of).for_each(&mut add);
                     }
                     None => {}

@@ -36,7 +36,7 @@ fn body(ledger: &Ledger, entry: Entry) -> Option<Value> {
 }
 
 fn finish(verifier: &mut Verifier) -> Progress {
-    std::iter::repeat_with(|| verifier.step().unwrap()).find(|progress| progress.caught_up).unwrap()
+    verifier.finish(|_| {}).unwrap()
 }
 
 fn verify(folder: &Path) -> Progress {

@@ -113,6 +113,50 @@ fn an_erasure_that_nobody_signed_excuses_no_missing_body() {
 }
 
 #[test]
+fn an_erasure_excuses_nothing_that_comes_after_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let ledger = open(folder.path(), u64::MAX).unwrap();
+    let (erasure, later) = (record_erasure(&ledger, &[4]).unwrap(), append(&ledger, "pay 40").unwrap());
+    ledger.checkpoint().and_then(|_| ledger.erase(erasure)).unwrap();
+    assert_eq!(verify(folder.path()).broken.map(|found| (found.entry, found.fault)), Some((later, Fault::Edited)));
+}
+
+#[test]
+fn a_file_without_a_whole_line_is_a_break_unless_it_is_a_part() {
+    for (case, number, extension, bytes, fault) in [
+        ("the newest, emptied", 11, SEGMENT, &b""[..], Some(Fault::Removed)),
+        ("the newest, cut short", 11, SEGMENT, br#"{"v":1,"se"#, Some(Fault::Edited)),
+        ("one that hides later entries from a search", 5, SEGMENT, b"", Some(Fault::Added)),
+        ("one that is being made", 11, segment::PART, b"", None),
+    ] {
+        let sample = Sample::new();
+        fs::write(segment::path(sample.folder.path(), number, extension), bytes).unwrap();
+        let found = verify(sample.folder.path()).broken.map(|found| (found.entry, found.fault));
+        assert_eq!(found, fault.map(|fault| (11, fault)), "{case}");
+    }
+}
+
+#[test]
+fn a_chain_that_verifies_but_does_not_open_can_be_given_up() {
+    let sample = Sample::new();
+    let folder = sample.save(&sample.lines[..4].concat());
+    fs::write(segment::path(folder, 5, SEGMENT), sample.lines[4..].concat()).unwrap();
+    assert!(verify(folder).broken.is_none() && open(folder, u64::MAX).is_err());
+    assert!(Remains::examine(folder, &keys(), &[]).unwrap().is_some());
+}
+
+#[test]
+fn a_second_copy_of_a_file_as_a_part_is_named_and_does_not_outlive_an_erasure() {
+    let sample = Sample::new();
+    let folder = sample.folder.path();
+    fs::write(segment::path(folder, 1, segment::PART), sample.lines.concat()).unwrap();
+    assert_eq!(lookalikes(folder).unwrap(), ["000000000001.part"]);
+    let ledger = open(folder, u64::MAX).unwrap();
+    ledger.erase(record_erasure(&ledger, &[8, 9]).unwrap()).unwrap();
+    assert!(!all_text(folder).contains("pay 50"));
+}
+
+#[test]
 fn only_a_kept_checkpoint_exposes_a_cut_tail_or_a_rewrite_with_the_real_key() {
     let sample = Sample::new();
     let kept = std::slice::from_ref(&sample.kept);

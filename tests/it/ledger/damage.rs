@@ -109,12 +109,55 @@ fn a_policy_that_was_lost_with_the_damage_gives_way_to_one_that_denies() {
     let mut daemon = busy_daemon();
     daemon.stop();
     edit(&daemon, "[tools.tidy]", "[tools.tide]");
-    daemon.ok(&["new-chain"]);
+    assert!(daemon.ok(&["new-chain"]).contains("default: LOST"));
     let stand_in = exported(&daemon, &["--kind", "policy"]).remove(0);
     let other = Daemon::with_policy(stand_in["body"]["source"].as_str().unwrap());
     assert_eq!(checks(&other.agent().propose("west", "list_files", json!({}))), ["policy_lost"]);
     daemon.restart();
     assert_eq!(daemon.agent().propose("west", "tidy", json!({}))["verdict"], "allow");
+}
+
+#[test]
+fn a_daemon_that_starts_by_itself_denies_if_nobody_knows_which_policy_was_in_force() {
+    let mut daemon = busy_daemon();
+    daemon.stop();
+    fs::remove_dir_all(daemon.home().join("index")).unwrap();
+    fs::rename(daemon.home().join("policy.toml"), daemon.home().join("elsewhere.toml")).unwrap();
+    edit(&daemon, r#""kind":"in_force""#, "\0");
+    assert!(daemon.ok(&["new-chain"]).contains("default: LOST"));
+    daemon.spawn(daemon.command(&["daemon", "--detached"]));
+    assert_eq!(checks(&pay(&mut daemon.agent(), "west", "S-1")), ["policy_lost"]);
+}
+
+#[test]
+fn a_new_chain_keeps_the_once_keys_that_hold_across_sessions() {
+    for keep_index in [true, false] {
+        let mut daemon = busy_daemon();
+        let paid = daemon.json(&["history", "--session", "south", "--tool", "pay"]).remove(0);
+        daemon.stop();
+        edit(&daemon, "Words of north", "Words of forth");
+        if !keep_index {
+            fs::remove_dir_all(daemon.home().join("index")).unwrap();
+        }
+        daemon.ok(&["new-chain"]);
+        daemon.restart();
+        let again = pay(&mut daemon.agent(), "west", "S-1");
+        assert!(again["message"].as_str().unwrap().contains(&format!("{}.", id(&paid))), "{again}");
+    }
+}
+
+#[test]
+fn an_emptied_newest_file_is_a_break_that_a_new_chain_gets_past() {
+    let mut daemon = busy_daemon();
+    daemon.stop();
+    let next = daemon.json(&["verify"])[0]["head"].as_u64().unwrap() + 1;
+    fs::write(daemon.home().join(format!("ledger/{next:012}.jsonl")), "").unwrap();
+    for command in ["verify", "daemon"] {
+        assert!(daemon.fails(&[command]).contains(&format!("entry {next} was removed")), "{command}");
+    }
+    daemon.ok(&["new-chain"]);
+    daemon.restart();
+    daemon.ok(&["verify"]);
 }
 
 #[test]
@@ -127,7 +170,8 @@ fn a_lost_key_or_a_cut_tail_takes_a_new_chain_whose_numbers_go_on_rising() {
         fs::remove_dir_all(daemon.home().join("index")).unwrap();
         if lose_key {
             fs::remove_dir_all(daemon.home().join("keys")).unwrap();
-            assert!(daemon.fails(&["daemon"]).contains("signed with another key"));
+            assert!(daemon.fails(&["daemon"]).contains("secret.key is missing"));
+            daemon.ok(&["verify"]);
             assert!(daemon.ok(&["new-chain"]).contains("its key is lost"));
         } else {
             let whole = fs::read_to_string(first_segment(&daemon)).unwrap();

@@ -24,6 +24,53 @@ fn one_changed_byte_makes_verify_name_that_entry() {
 }
 
 #[test]
+fn no_other_file_or_folder_passes_for_the_chain() {
+    let mut daemon = busy_daemon();
+    daemon.stop();
+    let ledger = daemon.home().join("ledger");
+    daemon.ok(&["verify", daemon.home().to_str().unwrap()]);
+    copy_files(&ledger, &ledger.join("ledger"));
+    fs::write(ledger.join("0000000000002.jsonl"), "{}\n").unwrap();
+    assert!(daemon.ok(&["verify"]).contains("ignored  0000000000002.jsonl"));
+    let entry = edit(&daemon, "result of south", "result of mouth");
+    assert_eq!(break_found(&daemon, &[])["entry"], entry);
+    assert_eq!(break_found(&daemon, &[ledger.to_str().unwrap()])["entry"], entry);
+}
+
+#[test]
+fn an_export_fails_if_a_body_was_blanked_with_no_erasure() {
+    let mut daemon = busy_daemon();
+    daemon.ok(&["prune", "--session", "north"]);
+    daemon.stop();
+    // The erasure is the first file's last entry, and only the second file signs it.
+    fs::remove_file(files(&daemon.home().join("ledger")).pop().unwrap()).unwrap();
+    assert!(daemon.fails(&["export", "--session", "south"]).contains("no signed erasure lists it"));
+}
+
+#[test]
+fn an_empty_answer_about_the_past_says_why() {
+    let daemon = busy_daemon();
+    assert!(daemon.fails(&["export", "--session", "nosuch"]).contains(r#"no session "nosuch""#));
+    let none = daemon.run(&["export", "--session", "north", "--kind", "answer"]);
+    assert!(none.status.success() && none.stdout.is_empty() && none.stderr == b"No entry matches.\n", "{none:?}");
+    for command in ["export", "history", "stats"] {
+        assert!(daemon.fails(&[command, "--since", "1h", "--until", "2h"]).contains("later than"), "{command}");
+    }
+}
+
+#[test]
+fn stats_cover_the_time_asked_for_and_date_each_period() {
+    let daemon = busy_daemon();
+    let rows = daemon.json(&["history"]);
+    let stats = daemon.json(&["stats", "--until", rows[1]["time"].as_str().unwrap()]).remove(0);
+    let periods = stats["periods"].as_array().unwrap();
+    assert_eq!(periods.iter().map(|period| period["allow"].as_u64().unwrap()).sum::<u64>(), rows.len() as u64 - 1);
+    assert!(periods.windows(2).all(|pair| pair[0]["until"] == pair[1]["since"]));
+    assert_eq!(periods.last().unwrap()["until"], rows[1]["time"]);
+    assert!(daemon.ok(&["stats"]).starts_with("4 allowed, 0 held, 0 denied, from "));
+}
+
+#[test]
 fn a_kept_checkpoint_exposes_a_cut_or_replaced_copy_with_no_daemon() {
     let (mut daemon, mut impostor, auditor) = (busy_daemon(), busy_daemon(), Daemon::stopped());
     let checkpoint = daemon.ok(&["checkpoint"]);
@@ -127,13 +174,13 @@ fn an_export_keeps_an_agents_text_inert_and_can_be_narrowed() {
 }
 
 #[test]
-fn a_closed_pipe_or_a_missing_ledger_is_no_panic() {
+fn a_closed_pipe_is_silent_and_a_missing_ledger_is_named() {
     let daemon = busy_daemon();
-    for command in ["export", "verify", "checkpoint"] {
+    for command in [&["export"][..], &["export", "--format", "csv"], &["verify"], &["checkpoint"]] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let output = daemon.command(&[command]).stdout(writer).stderr(Stdio::piped()).output().unwrap();
-        assert!(!String::from_utf8_lossy(&output.stderr).contains("panicked"), "{output:?}");
+        let output = daemon.command(command).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+        assert!(output.stderr.is_empty(), "{output:?}");
     }
     for command in ["export", "verify", "new-chain"] {
         assert!(Daemon::stopped().fails(&[command]).contains("no ledger"), "{command}");

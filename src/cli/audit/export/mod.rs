@@ -5,15 +5,14 @@ mod sheet;
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
-use anyhow::Context;
+use anyhow::{Context, bail, ensure};
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::ledger_folder;
 use crate::cli::when;
-use crate::guard::Event;
-use crate::ledger::{Entry, Hash, Line, Walk};
+use crate::ledger::{Entry, Hash, LedgerError, Line, Verifier, holds_chain};
 use crate::text::escape::json_line;
 
 pub const EXAMPLES: &str = "It needs no daemon. At a break in the chain it stops, and exits with 1.
@@ -42,9 +41,23 @@ pub struct Options {
     until: Option<Timestamp>,
 }
 
-const KINDS: [&str; 12] = [
-    "policy", "in_force", "tools", "open", "append", "ruling", "answer", "close", "observe", "control", "forget",
+const KINDS: [&str; 16] = [
+    "policy",
+    "in_force",
+    "tools",
+    "open",
+    "append",
+    "ruling",
+    "answer",
+    "close",
+    "observe",
+    "control",
+    "forget",
+    "start",
+    "checkpoint",
     "erasure",
+    "torn",
+    "resumed",
 ];
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -63,47 +76,59 @@ struct Record<'a> {
     hash: Hash,
     /// Null if it was erased.
     body: Option<&'a RawValue>,
-    #[serde(skip)]
-    event: Option<Event>,
 }
 
 pub fn run(options: Options, out: &mut impl Write) -> anyhow::Result<()> {
-    let mut out = BufWriter::new(out);
-    match options.format {
-        Format::Jsonl => each_record(&options, |record| Ok(out.write_all(json_line(record)?.as_bytes())?))?,
-        Format::Csv => {
-            let mut sheet = sheet::Sheet::new(&mut out)?;
-            each_record(&options, |record| sheet.write(record))?;
-            sheet.finish()?;
-        }
-    }
-    Ok(out.flush()?)
-}
-
-fn each_record(options: &Options, mut write: impl FnMut(&Record) -> anyhow::Result<()>) -> anyhow::Result<()> {
+    when::check_order(options.since, options.until)?;
     let folder = ledger_folder(options.folder.clone())?;
-    let period = options.since.unwrap_or(Timestamp::MIN)..=options.until.unwrap_or(Timestamp::MAX);
-    let mut visit = |line: &Line| {
-        let time = line.time().map_err(crate::ledger::LedgerError::from)?;
-        let of_kind = options.kind.is_empty() || options.kind.iter().any(|kind| kind == line.kind);
-        if !of_kind || !period.contains(&time) {
+    ensure!(holds_chain(&folder)?, "{} holds no ledger", folder.display());
+    let mut out = BufWriter::new(out);
+    if let Format::Csv = options.format {
+        out.write_all(&sheet::titles()?)?;
+    }
+    let (mut met_session, mut written) = (false, false);
+    let mut visit = |line: &Line| -> anyhow::Result<()> {
+        let (time, body) = (line.time().map_err(LedgerError::from)?, line.body().map_err(LedgerError::from)?);
+        let unreadable = || format!("entry {} cannot be read", line.entry);
+        if options.session.is_some() && session_of(body).with_context(unreadable)? != options.session {
             return Ok(());
         }
-        let record = read(line, time).with_context(|| format!("entry {} cannot be read", line.entry))?;
-        let session = record.event.as_ref().and_then(Event::session);
-        if options.session.as_deref().is_none_or(|wanted| session == Some(wanted)) { write(&record) } else { Ok(()) }
+        met_session = true;
+        if options.wants(line.kind, time) {
+            let body = body.map(serde_json::from_str).transpose().with_context(unreadable)?;
+            let record = Record { entry: line.entry, time, kind: line.kind, hash: line.hash, body };
+            out.write_all(&match options.format {
+                Format::Jsonl => json_line(&record)?.into_bytes(),
+                Format::Csv => sheet::row(&record).with_context(unreadable)?,
+            })?;
+            written = true;
+        }
+        Ok(())
     };
-    let (mut walk, mut entries) = (Walk::whole(&folder), 0);
-    while walk.next(&mut visit)?.transpose()?.is_some() {
-        entries += 1;
+    let mut verifier = Verifier::new(&folder);
+    while verifier.next(&mut visit)?.transpose()?.is_some() {}
+    out.flush()?;
+    if let Some(session) = options.session.filter(|_| !met_session) {
+        bail!("there is no session {session:?} in this ledger, or it has been erased");
     }
-    anyhow::ensure!(entries > 0, "{} holds no ledger", folder.display());
+    if !written {
+        eprintln!("No entry matches.");
+    }
     Ok(())
 }
 
-fn read<'a>(line: &Line<'a>, time: Timestamp) -> anyhow::Result<Record<'a>> {
-    let text = line.body().map_err(crate::ledger::LedgerError::from)?;
-    let body = text.map(serde_json::from_str).transpose()?;
-    let event = text.map(|text| Event::read(line.kind, text)).transpose()?.flatten();
-    Ok(Record { entry: line.entry, time, kind: line.kind, hash: line.hash, body, event })
+impl Options {
+    fn wants(&self, kind: &str, time: Timestamp) -> bool {
+        (self.kind.is_empty() || self.kind.iter().any(|wanted| wanted == kind))
+            && self.since.is_none_or(|since| since <= time)
+            && self.until.is_none_or(|until| time <= until)
+    }
+}
+
+fn session_of(body: Option<&str>) -> serde_json::Result<Option<String>> {
+    #[derive(Deserialize)]
+    struct Owned {
+        session: Option<String>,
+    }
+    Ok(body.map(serde_json::from_str::<Owned>).transpose()?.and_then(|owned| owned.session))
 }

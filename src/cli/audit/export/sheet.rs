@@ -1,7 +1,5 @@
 //! CSV in which an agent's text stays text.
 
-use std::io::Write;
-
 use serde_json::json;
 
 use super::Record;
@@ -15,8 +13,6 @@ const COLUMNS: [&str; 11] =
 /// A cell of Excel holds 32,767 UTF-16 units, and no character takes more of those than it takes bytes.
 const CELL_BYTES: usize = 32_000;
 
-pub struct Sheet<W: Write>(csv::Writer<W>);
-
 #[derive(Default)]
 struct Cells {
     decision: Option<DecisionId>,
@@ -27,30 +23,28 @@ struct Cells {
     text: String,
 }
 
-impl<W: Write> Sheet<W> {
-    pub fn new(out: W) -> csv::Result<Self> {
-        let mut writer = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::Always).from_writer(out);
-        writer.write_record(COLUMNS)?;
-        Ok(Self(writer))
-    }
-
-    pub fn write(&mut self, record: &Record) -> anyhow::Result<()> {
-        let Cells { decision, tool, result, checks, by, text } = cells(record);
-        let session = record.event.as_ref().and_then(Event::session).unwrap_or_default();
-        let (entry, time, hash) = (record.entry.to_string(), record.time.to_string(), record.hash.to_string());
-        let decision = decision.map(|decision| decision.to_string()).unwrap_or_default();
-        let row = [&entry, &time, record.kind, session, &decision, &tool, &result, &checks, &by, &text, &hash];
-        Ok(self.0.write_record(row.map(inert))?)
-    }
-
-    pub fn finish(mut self) -> std::io::Result<()> {
-        self.0.flush()
-    }
+pub fn titles() -> anyhow::Result<Vec<u8>> {
+    line(COLUMNS)
 }
 
-fn cells(record: &Record) -> Cells {
+pub fn row(record: &Record) -> anyhow::Result<Vec<u8>> {
+    let event = record.body.map(|body| Event::read(record.kind, body.get())).transpose()?.flatten();
+    let Cells { decision, tool, result, checks, by, text } = cells(record, event.as_ref());
+    let session = event.as_ref().and_then(Event::session).unwrap_or_default();
+    let (entry, time, hash) = (record.entry.to_string(), record.time.to_string(), record.hash.to_string());
+    let decision = decision.map(|decision| decision.to_string()).unwrap_or_default();
+    line([&entry, &time, record.kind, session, &decision, &tool, &result, &checks, &by, &text, &hash])
+}
+
+fn line(cells: [&str; COLUMNS.len()]) -> anyhow::Result<Vec<u8>> {
+    let mut writer = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::Always).from_writer(Vec::new());
+    writer.write_record(cells.map(inert))?;
+    Ok(writer.into_inner()?)
+}
+
+fn cells(record: &Record, event: Option<&Event>) -> Cells {
     let mut cells = Cells::default();
-    match (&record.event, record.body) {
+    match (event, record.body) {
         (Some(Event::Ruling(ruled)), _) => {
             let (call, ruling) = (&ruled.proposal.call, &ruled.judgement.ruling);
             (cells.decision, cells.tool) = (Some(DecisionId(record.entry)), call.name.clone());
