@@ -12,7 +12,8 @@ use super::StoreError;
 use super::erasure::ErasureBody;
 use super::index::{Index, damaged};
 use super::note::{Change, Note, SessionKey, SessionNote};
-use super::page::{Brief, PAGE_ENTRIES, Totals};
+use super::packed::{Packed, unpack};
+use super::page::{Brief, Gist, PAGE_ENTRIES, Totals};
 use super::tally::Tally;
 use crate::guard::Stamp;
 use crate::guard::event::Entry;
@@ -21,6 +22,7 @@ use crate::ledger::Hash;
 use crate::policy::Verdict;
 
 /// Raise it whenever a table or the shared state changes its shape or meaning: the index is then rebuilt.
+/// A new engine alone changes neither, since both are folds of what was recorded.
 const LAYOUT: u32 = 1;
 const LIST_ENTRIES: usize = 32;
 
@@ -85,7 +87,10 @@ impl Catalogue {
     /// Opens what was saved, and gives its sessions.
     pub fn load(&mut self) -> Result<Vec<SessionKey>, StoreError> {
         self.index.open()?;
-        self.header = self.index.get(&[HEADER])?.filter(|header: &Header| header.layout == LAYOUT).unwrap_or_default();
+        self.header = match self.index.get::<Header>(&[HEADER])? {
+            Some(header) if header.layout != LAYOUT => return Err(damaged("another version of secondkey made it")),
+            header => header.unwrap_or_default(),
+        };
         let mut sessions = Vec::new();
         for arrivals in self.index.newest_first(ARRIVALS) {
             sessions.extend(arrivals?.as_chunks().0.iter().copied().map(SessionKey));
@@ -164,8 +169,8 @@ impl Catalogue {
             }
         }
         if let Change::Ruled { tool, findings } = change {
-            let (entry, microsecond) = (stamp.entry, stamp.time.as_microsecond());
-            let brief = Brief { entry, microsecond, tool, findings, outcome: None, against_ruling: false };
+            let (entry, gist) = (stamp.entry, Gist { tool, findings, outcome: None, against_ruling: false });
+            let brief = Brief { entry, microsecond: stamp.time.as_microsecond(), gist };
             self.header.unsettled.extend((brief.verdict() == Verdict::Escalate).then_some((entry, session)));
             self.page_of(touched, entry)?.push(brief);
         }
@@ -225,7 +230,7 @@ impl Catalogue {
             return Ok(());
         }
         self.index.put(numbered(TOTALS, page), &Totals::of(briefs))?;
-        self.index.put(numbered(BRIEFS, page), &briefs)
+        self.index.put(numbered(BRIEFS, page), &Packed::of(briefs))
     }
 
     pub fn keep_snapshot(&mut self, through: Entry, json: Vec<u8>) {
@@ -241,7 +246,8 @@ impl Catalogue {
     }
 
     pub fn briefs(&self, page: u64) -> Result<Vec<Brief>, StoreError> {
-        Ok(self.index.get(&numbered(BRIEFS, page))?.unwrap_or_default())
+        let Some(stored) = self.index.bytes(&numbered(BRIEFS, page))? else { return Ok(Vec::new()) };
+        unpack(&stored).ok_or_else(|| damaged("a page is garbled"))
     }
 
     pub fn totals(&self, page: u64) -> Result<Option<Totals>, StoreError> {

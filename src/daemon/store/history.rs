@@ -60,12 +60,12 @@ impl Store {
             return Ok(None);
         }
         let mut row = row::start(stamp, &ruled);
-        for entry in brief.findings.iter().flat_map(|findings| &findings.sequel) {
+        for entry in brief.gist.findings.iter().flat_map(|findings| &findings.sequel) {
             if let Some((stamp, event)) = self.event(*entry)? {
                 row::update(&mut row, stamp, &event);
             }
         }
-        (row.outcome, row.against_ruling) = (brief.outcome, brief.against_ruling);
+        (row.outcome, row.against_ruling) = (brief.gist.outcome, brief.gist.against_ruling);
         Ok(Some(row))
     }
 }

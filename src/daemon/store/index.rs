@@ -98,7 +98,7 @@ impl Index {
         }
     }
 
-    fn bytes(&self, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
+    pub fn bytes(&self, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
         match (self.unsaved.get(key), &self.saved) {
             (Some(value), _) => Ok(value.clone()),
             (None, Some(saved)) => Ok(guarded(|| table_of(saved, key)?.get(key))?.map(|value| value.to_vec())),

@@ -7,6 +7,7 @@ mod index;
 mod indexer;
 mod new_chain;
 mod note;
+mod packed;
 mod page;
 pub mod row;
 mod sessions;

@@ -15,12 +15,19 @@ use crate::protocol::views::{CheckStats, Counts};
 pub(super) const PAGE_ENTRIES: Entry = 512;
 
 /// There is one for every decision, so its stored names are short.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 pub(super) struct Brief {
     #[serde(rename = "e")]
     pub entry: Entry,
     #[serde(rename = "t")]
     pub microsecond: i64,
+    #[serde(flatten)]
+    pub gist: Gist,
+}
+
+/// What became of a call. Most decisions of a page share theirs with others.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Gist {
     #[serde(rename = "n")]
     pub tool: String,
     /// `None` for a plain allow.
@@ -66,28 +73,28 @@ impl Findings {
 impl Brief {
     /// Takes in `entry`, which is about this decision.
     pub fn update(&mut self, entry: Entry, change: &Change) {
-        match (change, &mut self.findings) {
+        match (change, &mut self.gist.findings) {
             (Change::Answered { decision, by, approved, .. }, Some(findings)) => {
                 (findings.answer, findings.shared_row) = (Some((by.clone(), *approved)), *decision != self.entry);
                 findings.sequel.push(entry);
             }
             (Change::Closed { .. }, Some(findings)) => findings.sequel.push(entry),
             (Change::Observed { outcome, against_ruling, .. }, _) => {
-                (self.outcome, self.against_ruling) = (Some(*outcome), *against_ruling);
+                (self.gist.outcome, self.gist.against_ruling) = (Some(*outcome), *against_ruling);
             }
             _ => {}
         }
     }
 
     pub fn verdict(&self) -> Verdict {
-        self.findings.as_ref().map_or(Verdict::Allow, |findings| findings.verdict)
+        self.gist.findings.as_ref().map_or(Verdict::Allow, |findings| findings.verdict)
     }
 
     /// Whether it meets the conditions other than session and text.
     pub fn matches(&self, filter: &Filter) -> bool {
-        let findings = self.findings.as_ref();
+        let findings = self.gist.findings.as_ref();
         let answer = findings.and_then(|findings| findings.answer.as_ref());
-        filter.tool.as_ref().is_none_or(|tool| *tool == self.tool)
+        filter.tool.as_ref().is_none_or(|tool| *tool == self.gist.tool)
             && filter.verdict.is_none_or(|verdict| verdict == self.verdict())
             && filter.check.as_ref().is_none_or(|check| findings.is_some_and(|found| found.checks.contains(check)))
             && filter.operator.as_ref().is_none_or(|operator| answer.is_some_and(|(by, _)| by == operator))
@@ -134,10 +141,10 @@ impl Totals {
             totals.earliest = totals.earliest.min(brief.microsecond);
             totals.latest = totals.latest.max(brief.microsecond);
             *count_of(&mut totals.counts, brief.verdict()) += 1;
-            if !totals.tools.contains(&brief.tool) {
-                totals.tools.insert(brief.tool.clone());
+            if !totals.tools.contains(&brief.gist.tool) {
+                totals.tools.insert(brief.gist.tool.clone());
             }
-            if let Some(findings) = &brief.findings {
+            if let Some(findings) = &brief.gist.findings {
                 totals.add_findings(findings);
             }
         }
