@@ -82,6 +82,9 @@ pub fn examine(layout: &Layout) -> Vec<Finding> {
             report.add(Level::Problem, reason);
         }
     }
+    if let Some(caveat) = switches::blurs_authors(host, &files) {
+        report.add(Level::Warning, caveat);
+    }
     if let Some(entry) = gate {
         try_out(layout, entry, &mut report);
     }

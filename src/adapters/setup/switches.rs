@@ -1,4 +1,4 @@
-//! The ways in which each host silently skips a hook that is installed.
+//! The ways in which each host silently skips a hook that is installed, or misleads it.
 
 use std::path::{Path, PathBuf};
 
@@ -27,6 +27,15 @@ pub fn why_skipped(layout: &Layout, files: &[Settings], entry: &Entry) -> Option
             .or_else(|| gemini_disabled(files, entry))
             .or_else(|| gemini_folder(layout, files)),
     }
+}
+
+/// A setting under which the hooks run, but cannot tell the user's words from other text.
+pub fn blurs_authors(host: Host, files: &[Settings]) -> Option<String> {
+    let keys = ["experimental.contextManagement", "experimental.generalistProfile"];
+    keys.into_iter().filter(|_| host == Host::Gemini).find_map(|key| {
+        let path = last_set(files, key).filter(|(_, value)| **value == true)?.0.path.display();
+        Some(format!("with {key} in {path}, what a custom command expands to counts as your words; switch it off"))
+    })
 }
 
 fn last_set<'a>(files: &'a [Settings], key: &str) -> Option<(&'a Settings, &'a Value)> {

@@ -301,6 +301,8 @@ fn doctor_knows_when_codex_and_gemini_skip_their_hooks() {
     user.run(&["doctor", "gemini"], false, "is not a trusted folder");
     user.write(".gemini/trustedFolders.json", json!({user.path("project").to_str().unwrap(): "TRUST_FOLDER"}));
     user.run(&["doctor", "gemini"], true, "a test call was ruled on");
+    user.write("project/.gemini/settings.json", json!({"experimental": {"contextManagement": true}}));
+    user.run(&["doctor", "gemini"], true, "counts as your words");
     user.write("project/.gemini/settings.json", json!({"hooksConfig": {"disabled": ["secondkey"]}}));
     user.run(&["doctor", "gemini"], false, "switched off by hooksConfig.disabled");
 }
