@@ -15,7 +15,7 @@ const MAX_PERIODS: usize = 1000;
 struct Periods {
     /// Where each starts, and where the last ends.
     edges: Vec<i64>,
-    /// After the clock was set back, some decisions lie in the future. With no end given, they count in the last period.
+    /// After the clock was set back, some decisions lie in the future. With no end given, the last period has them.
     latest: i64,
 }
 
