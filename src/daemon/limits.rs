@@ -21,7 +21,7 @@ pub const NOTE_BYTES: usize = 4096;
 pub const NESTING: usize = 64;
 pub const LONGEST_GRANT: Duration = Duration::from_secs(24 * 3600);
 pub const LONGEST_WAIT: Duration = Duration::from_secs(30 * 24 * 3600);
-/// Rows, sessions, blocks or periods in one reply.
+/// Rows or blocks in one reply.
 pub const PAGE: usize = 10_000;
 
 /// A request this long is handled off the runtime's thread, as is every request of a session that has sent one.

@@ -121,9 +121,7 @@ impl Service for Operator {
                 let session = daemon.session_of(decision)?;
                 receipt(daemon.at_desk(&session, false, move |desk| desk.deny(decision, by, note)).await?)
             }
-            Request::Sessions(GetSessions { limit }) => {
-                self.look_up(move |store| store.sessions(limit.min(limits::PAGE))).await
-            }
+            Request::Sessions(GetSessions { limit }) => self.look_up(move |store| store.sessions(limit)).await,
             Request::Session(request) => daemon.session_detail(request).await,
             Request::Control(request) => receipt(self.control(request).await?),
             Request::History(page) => {

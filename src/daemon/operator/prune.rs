@@ -2,6 +2,7 @@
 
 use super::Operator;
 use crate::daemon::connection::blocking;
+use crate::daemon::store::Store;
 use crate::protocol::Resolution;
 use crate::protocol::operator::{Prune, Pruned};
 use crate::protocol::rpc::RpcError;
@@ -10,6 +11,8 @@ impl Operator {
     pub(super) async fn prune(&self, prune: Prune) -> Result<Pruned, RpcError> {
         let (daemon, by) = (self.daemon.clone(), self.actor.clone());
         let store = daemon.books.store.clone();
+        // An earlier prune may have been cut short, and its sessions are no longer listed.
+        self.look_up(Store::resume_erasures).await?;
         let mut sessions = match prune {
             Prune::Session(session) => vec![daemon.summary(&session).await?.session],
             Prune::IdleSince(since) => blocking(move || Ok(store.idle_sessions(since)?)).await?,

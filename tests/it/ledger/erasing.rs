@@ -49,3 +49,16 @@ fn only_sessions_idle_for_that_long_are_pruned() {
     assert!(!is_on_disk(&daemon, "Words of"));
     daemon.ok(&["verify"]);
 }
+
+#[test]
+fn a_prune_that_failed_is_finished_by_the_next() {
+    let daemon = busy_daemon();
+    let in_the_way = first_segment(&daemon).with_extension("tmp");
+    fs::create_dir(&in_the_way).unwrap();
+    for [flag, value] in [["--session", "north"], ["--idle", "1h"]] {
+        assert!(daemon.fails(&["prune", "--yes", flag, value]).contains("still on disk"));
+    }
+    fs::remove_dir(in_the_way).unwrap();
+    daemon.ok(&["prune", "--idle", "1h", "--yes"]);
+    assert!(!is_on_disk(&daemon, "Words of north"));
+}
