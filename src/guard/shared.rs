@@ -19,6 +19,9 @@ pub struct SharedView {
     /// A call, perhaps of another session, that holds this call's once-key.
     #[serde(skip_serializing_if = "is_default")]
     pub once_holder: Option<DecisionId>,
+    /// `once_holder` is no call, but the start of a chain before which any call may have been lost.
+    #[serde(skip_serializing_if = "is_default")]
+    pub holder_is_gap: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub learned: Option<Prediction>,
     /// The session's earlier events have been erased.
@@ -59,9 +62,10 @@ impl Shared {
         let holders = claim.and_then(|claim| self.claims.get(&claim.key));
         let in_gap =
             self.gap.filter(|(_, at)| tool.once_within.is_some_and(|it| now.duration_since(*at).unsigned_abs() < it));
-        let holder = holders.into_iter().flatten().rfind(|(_, until)| now < *until).or(in_gap.as_ref());
+        let holder = holders.into_iter().flatten().rfind(|(_, until)| now < *until);
         SharedView {
-            once_holder: holder.map(|(holder, _)| *holder),
+            once_holder: holder.or(in_gap.as_ref()).map(|(holder, _)| *holder),
+            holder_is_gap: holder.is_none() && in_gap.is_some(),
             learned: self.learner.predict(&in_force.name, &tool.learn, proposal, now),
             erased: !self.erased.is_empty() && self.erased.contains(&digest([&session.id])),
         }

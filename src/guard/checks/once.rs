@@ -27,6 +27,10 @@ pub fn key_claim(tool: &ToolPolicy, call: &Call) -> Option<Claim> {
 pub fn check(cx: &Context, claims: &[Claim]) -> Option<Finding> {
     let in_session = claims.iter().filter_map(|claim| cx.session.holder(&claim.key)).max_by_key(|held| held.decision);
     let holder = in_session.map(|record| record.decision).or(cx.shared.once_holder)?;
+    if in_session.is_none() && cx.shared.holder_is_gap {
+        let finding = Finding::escalate(NAME, "This may repeat a call whose record was lost with an earlier ledger.");
+        return Some(finding.remedy("Check that it has not been done before."));
+    }
     // The outcome stays out of the message: it may come in while this call waits, and would then be a new finding.
     let remedy = match in_session.and_then(|record| record.outcome) {
         Some(Outcome::Ok) => "That call succeeded, so do not repeat it unless the user wants it done twice.",

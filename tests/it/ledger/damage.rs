@@ -143,6 +143,9 @@ fn a_new_chain_keeps_the_once_keys_that_hold_across_sessions() {
         daemon.restart();
         let again = pay(&mut daemon.agent(), "west", "S-1");
         assert!(again["message"].as_str().unwrap().contains(&format!("{}.", id(&paid))), "{again}");
+        let unknown = pay(&mut daemon.agent(), "west", "W-1");
+        assert!(unknown["message"].as_str().unwrap().contains("whose record was lost"), "{unknown}");
+        daemon.ok(&["replay"]);
     }
 }
 
