@@ -4,6 +4,7 @@ mod columns;
 mod facts;
 mod rule;
 mod search;
+mod sieve;
 mod table;
 #[cfg(test)]
 mod tests;

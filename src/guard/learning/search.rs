@@ -11,7 +11,7 @@ use super::rule::{Conditions, Refusal, meets};
 const TOLERATED_CHANCE: f64 = 0.02;
 /// The fewest refusals for a rule on one, two and three facts.
 const FEWEST_REFUSALS: [usize; 3] = [3, 4, 5];
-/// The fewest for one more value of a fact that already explains the whole error.
+/// The fewest for one more value of a fact that already explains the whole error, and for an unmet precondition.
 const FEWEST_OF_A_VALUE: usize = 2;
 /// The fewest for a rule on all facts but the unique ones.
 const FEWEST_ALIKE: usize = 5;
@@ -43,7 +43,7 @@ pub struct Search<'a> {
 
 impl Search<'_> {
     pub fn explanation(&self) -> Option<Explanation> {
-        if self.refusals.len() < FEWEST_REFUSALS[0] {
+        if self.refusals.len() < FEWEST_OF_A_VALUE {
             return None;
         }
         // A fact tells something only if some call succeeded with another value of it.
@@ -78,7 +78,20 @@ impl Search<'_> {
         let evidence = self.refusals.len() + 1 - counts.len();
         let values = counts.iter().filter(|(_, count)| **count >= FEWEST_OF_A_VALUE).map(|(value, _)| *value).collect();
         let chance = self.chance(evidence, self.refusals.len()) * telling.len() as f64;
-        (evidence >= FEWEST_REFUSALS[0] && chance <= TOLERATED_CHANCE).then_some((column, values))
+        let fewest = if self.is_precondition(column) && self.differ() { FEWEST_OF_A_VALUE } else { FEWEST_REFUSALS[0] };
+        (evidence >= fewest && chance <= TOLERATED_CHANCE).then_some((column, values))
+    }
+
+    /// Whether all successes had one value of this fact. A name or a place, which could be a coincidence, has many.
+    fn is_precondition(&self, column: usize) -> bool {
+        let first = self.successes.front().map(|success| success.row.at(column)).filter(|value| *value != ABSENT);
+        self.successes.iter().all(|success| Some(success.row.at(column)) == first)
+    }
+
+    /// Whether the refusals are of different calls, and not of one that was tried again.
+    fn differ(&self) -> bool {
+        let mut shared = (0..self.columns.len()).filter(|column| !self.columns[*column].is_unique());
+        shared.any(|column| self.refusals.iter().any(|refusal| refusal.row.at(column) != self.row.at(column)))
     }
 
     /// A null is more often an effect of the cause than the cause: an order that does not exist has no status.

@@ -1,6 +1,6 @@
 //! All that has been learned about one tool under one policy.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -9,6 +9,7 @@ use super::columns::{Column, Columns, Row};
 use super::facts::{self, Facts, digest};
 use super::rule::{Conditions, ExactRule, Record, Refusal, Scope, WideRule, meets};
 use super::search::{Explanation, MOST_ROWS, Search, Success};
+use super::sieve::Sieve;
 use super::{LearnedRule, Prediction};
 use crate::guard::DecisionId;
 
@@ -225,22 +226,4 @@ fn push_bounded<T>(items: &mut VecDeque<T>, item: T, most: usize) {
         items.pop_front();
     }
     items.push_back(item);
-}
-
-/// A Bloom filter of 65,536 bits, stored sparsely. It errs only by taking a call for one that has succeeded.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-struct Sieve(BTreeMap<u16, u64>);
-
-impl Sieve {
-    fn places(fingerprint: u64) -> [(u16, u64); 3] {
-        [0, 16, 32].map(|shift| (fingerprint >> shift) as u16).map(|bit| (bit / 64, 1 << (bit % 64)))
-    }
-
-    fn insert(&mut self, fingerprint: u64) {
-        Self::places(fingerprint).into_iter().for_each(|(word, bit)| *self.0.entry(word).or_default() |= bit);
-    }
-
-    fn may_hold(&self, fingerprint: u64) -> bool {
-        Self::places(fingerprint).iter().all(|(word, bit)| self.0.get(word).is_some_and(|word| word & bit != 0))
-    }
 }

@@ -95,6 +95,21 @@ fn a_unique_fact_is_ignored_once_refusals_show_that_it_does_not_matter() {
     assert_eq!((desk.predict(&facts("pending", 6)), desk.learner.rules().len()), (None, 1));
 }
 
+#[test]
+fn two_different_calls_teach_an_unmet_precondition_and_a_retry_or_a_coincidence_does_not() {
+    let facts = |signed: bool, branch: u32, day: u32| json!({"signed": signed, "branch": branch, "day": day});
+    for (case, refused, next, is_stopped) in [
+        ("a precondition", [facts(false, 0, 0), facts(false, 1, 1)], facts(false, 2, 2), true),
+        ("a retry", [facts(false, 0, 0), facts(false, 0, 0)], facts(false, 2, 2), false),
+        ("one value of many", [facts(true, 9, 0), facts(true, 9, 1)], facts(true, 9, 2), false),
+    ] {
+        let mut desk = Desk::default();
+        (0..300).for_each(|n| desk.observe(&facts(true, n % 4, n % 7), Outcome::Ok, "done"));
+        refused.iter().for_each(|facts| desk.observe(facts, Outcome::Refused, "not possible"));
+        assert_eq!(desk.predict(&next).is_some(), is_stopped, "{case}");
+    }
+}
+
 /// A random call to a made-up lending library, and its error.
 fn loan(random: &mut fastrand::Rng) -> (Value, Option<String>) {
     let card = ["valid", "valid", "valid", "valid", "expired", "lost"][random.usize(..6)];
