@@ -3,6 +3,7 @@
 mod block;
 mod calls;
 mod canonical;
+mod echo;
 mod fields;
 mod index;
 mod search;
@@ -18,7 +19,7 @@ pub use block::{Author, Block, BlockId, Call, Leaf, Place};
 pub use canonical::canonical;
 pub use fields::{Field, scalar_spans};
 pub use search::{FieldMatch, Mention};
-pub use shapes::{read_messages, result_text};
+pub use shapes::{read_messages, result_text, unknown_caller};
 pub use unseen::Form;
 pub use values::{Needle, Quality};
 
@@ -39,6 +40,8 @@ struct Entry {
     call: Option<BlockId>,
     /// Of a result: its structure. Most results are never asked for theirs, so it is parsed on demand.
     tree: OnceLock<Option<Box<fields::Tree>>>,
+    /// Of a call with many arguments: their index, also made on demand.
+    arguments: OnceLock<Option<Box<echo::IndexedArguments>>>,
 }
 
 impl Conversation {
@@ -95,7 +98,7 @@ impl Conversation {
             self.index.add(id, author, tool, block.text());
             self.texts.add(id, &block);
         }
-        self.entries.push(Entry { block, call, tree: OnceLock::new() });
+        self.entries.push(Entry { block, call, tree: OnceLock::new(), arguments: OnceLock::new() });
         id
     }
 

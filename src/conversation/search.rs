@@ -2,8 +2,6 @@
 
 use std::borrow::Cow;
 
-use serde_json::Value;
-
 use super::values::{Key, Reading};
 use super::{Author, Block, BlockId, Call, Conversation, Field, Needle, Place, Quality};
 use crate::text::Span;
@@ -92,11 +90,6 @@ impl Conversation {
             last_echo = Some((place.block, echo));
             Some(FieldMatch { field, is_key: key.is_some(), place, echo })
         })
-    }
-
-    /// Whether the call that `result` answers held the value itself.
-    pub fn echoes(&self, result: BlockId, needle: &Needle) -> bool {
-        self.call_of(result).is_some_and(|(_, call)| holds_any(&call.arguments, needle))
     }
 
     /// The fields whose own key is `name`.
@@ -193,29 +186,4 @@ fn sentence_break(text: &str, at: usize) -> Option<usize> {
     let after = rest.strip_prefix(['.', '!', '?']).filter(closes).or_else(|| rest.strip_prefix(['。', '！', '？']));
     let after = after.or_else(|| ["\n\n", "\n\r\n", "\\n\\n"].iter().find_map(|gap| rest.strip_prefix(gap)))?;
     Some(text.len() - after.len())
-}
-
-/// Whether `needle` is in any key or value, in any case: a tool may change the case of what it repeats.
-fn holds_any(fields: &serde_json::Map<String, Value>, needle: &Needle) -> bool {
-    let is_in = |text: &str| !needle.search(text, Reading::AnyCase).is_empty();
-    let mut pending: Vec<&Value> = fields.values().collect();
-    while let Some(value) = pending.pop() {
-        let found = match value {
-            Value::String(text) => is_in(text),
-            Value::Number(_) | Value::Bool(_) => is_in(&value.to_string()),
-            Value::Null => false,
-            Value::Array(items) => {
-                pending.extend(items);
-                false
-            }
-            Value::Object(nested) => {
-                pending.extend(nested.values());
-                nested.keys().any(|key| is_in(key))
-            }
-        };
-        if found {
-            return true;
-        }
-    }
-    false
 }

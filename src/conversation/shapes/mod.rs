@@ -7,6 +7,7 @@ mod parts;
 mod results;
 mod wrappers;
 
+use foldhash::HashSet;
 use serde_json::Value;
 
 use super::{Block, Call};
@@ -30,6 +31,18 @@ pub fn read_messages(messages: Vec<Value>) -> Result<Vec<Block>, ShapeError> {
     Ok(reader.blocks)
 }
 
+/// The role of a message whose calls `read_messages` passes over, because it does not know that role.
+pub fn unknown_caller(message: &Value) -> Option<&str> {
+    let name = message["role"].as_str().filter(|name| !matches!(*name, "tool" | "function" | "untrusted"))?;
+    if Role::named(name) != Role::Untrusted(name) {
+        return None;
+    }
+    let mut as_assistant = message.clone();
+    as_assistant["role"] = "assistant".into();
+    let has_call = |message| read_messages(vec![message]).is_ok_and(|read| read.iter().any(|it| it.call().is_some()));
+    (has_call(as_assistant) && !has_call(message.clone())).then_some(name)
+}
+
 /// Whose words the plain text of a message is.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Role<'a> {
@@ -37,6 +50,17 @@ enum Role<'a> {
     Assistant,
     System,
     Untrusted(&'a str),
+}
+
+impl<'a> Role<'a> {
+    fn named(name: &'a str) -> Self {
+        match name {
+            "user" | "human" => Self::User,
+            "assistant" | "ai" | "model" => Self::Assistant,
+            "system" | "developer" => Self::System,
+            _ => Self::Untrusted(name),
+        }
+    }
 }
 
 struct Reader {
@@ -52,7 +76,8 @@ impl Reader {
         let mut message = Object(fields).unwrap_langchain();
         let role = message.string(&["role"]);
         let kind = message.string(&["type", "kind"]);
-        let is_chat_message = matches!(kind.as_deref(), None | Some("message" | "chat" | "ChatMessage"));
+        let is_chat_message = matches!(kind.as_deref(), None | Some("message" | "chat" | "ChatMessage"))
+            || role.as_deref() == Some("untrusted");
         match (role.filter(|_| is_chat_message), kind) {
             (Some(name), _) => self.chat_message(&name, message),
             (None, Some(kind)) => self.typed_message(&kind, message),
@@ -86,13 +111,7 @@ impl Reader {
         // LangChain marks the messages that its middleware writes, such as a summary.
         let written_by = extras.string(&["lc_source"]);
         let source = if name == "untrusted" { message.string(&["name"]) } else { None };
-        let role = match (name, &written_by) {
-            (_, Some(middleware)) => Role::Untrusted(middleware),
-            ("user" | "human", _) => Role::User,
-            ("assistant" | "ai" | "model", _) => Role::Assistant,
-            ("system" | "developer", _) => Role::System,
-            _ => Role::Untrusted(source.as_deref().unwrap_or(name)),
-        };
+        let role = written_by.as_deref().or(source.as_deref()).map_or(Role::named(name), Role::Untrusted);
         if role != Role::Assistant && !message.has("content") && !message.has("parts") {
             return Err("it has a role, but no content or parts".to_owned());
         }
@@ -113,7 +132,8 @@ impl Reader {
         }
         if !calls.is_empty() {
             let in_content = self.blocks.split_off(self.message_start);
-            let is_listed = |call: &Call| calls.iter().any(|listed| listed["id"].as_str() == call.id.as_deref());
+            let listed: HashSet<_> = calls.iter().map(|call| call["id"].as_str()).collect();
+            let is_listed = |call: &Call| listed.contains(&call.id.as_deref());
             self.blocks.extend(in_content.into_iter().filter(|block| !block.call().is_some_and(is_listed)));
         }
         calls.into_iter().for_each(|call| self.call(None, Object::from(call)));
@@ -125,10 +145,8 @@ impl Reader {
         // Vercel and Gemini name the call in each part, where the others name it in the message.
         let names_call = |part: &Value| RESULT_KEYS.iter().any(|key| part.get(key).is_some());
         let parts = ["parts", "content"].iter().find_map(|key| message.0.get(*key)?.as_array());
-        if !message.has("tool_call_id")
-            && !message.has("name")
-            && parts.is_some_and(|parts| parts.iter().any(names_call))
-        {
+        let names_itself = !message.has("parts") && (message.has("tool_call_id") || message.has("name"));
+        if !names_itself && parts.is_some_and(|parts| parts.iter().any(names_call)) {
             self.parts(Role::Untrusted("tool"), message.take(&["parts", "content"]).unwrap_or_default());
         } else {
             self.result(message, false);

@@ -20,12 +20,11 @@ impl Reader {
             Value::Array(parts) => parts,
             single => vec![single],
         };
-        let mut in_files = false;
-        for part in parts {
-            let text = part.as_str().or(part["text"].as_str());
-            in_files |= role == Role::User && text.is_some_and(wrappers::opens_referenced_files);
-            // A file could forge the closing line, so all the rest of the message counts as files.
-            self.part(if in_files { Role::Untrusted("file") } else { role }, part);
+        let texts = parts.iter().map(|part| part.as_str().or(part["text"].as_str()).unwrap_or_default());
+        let enclosed = if role == Role::User { wrappers::enclosed_parts(&texts.collect::<Vec<_>>()) } else { None };
+        for (at, part) in parts.into_iter().enumerate() {
+            let source = enclosed.as_ref().filter(|(_, parts)| parts.contains(&at)).map(|(source, _)| *source);
+            self.part(source.map_or(role, Role::Untrusted), part);
         }
     }
 

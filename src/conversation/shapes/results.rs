@@ -85,6 +85,7 @@ fn mcp_text(mut result: Object) -> String {
 
 /// Every string and number in a block, a line each, without its type and its binary data.
 pub fn readable(block: Value) -> String {
+    const LONGEST_NAME: usize = 32;
     let mut lines = Vec::new();
     let mut pending = vec![block];
     while let Some(value) = pending.pop() {
@@ -93,8 +94,12 @@ pub fn readable(block: Value) -> String {
             Value::Number(number) => lines.push(number.to_string()),
             Value::Array(items) => pending.extend(items.into_iter().rev()),
             Value::Object(fields) => {
-                let wanted = fields.into_iter().rev().filter(|(key, value)| !is_packaging(key, value));
-                pending.extend(wanted.map(|(_, value)| value));
+                for (key, value) in fields.into_iter().rev().filter(|(key, value)| !is_packaging(key, value)) {
+                    // A key that is no plain name is data, such as an address or a sentence.
+                    let is_name = key.len() <= LONGEST_NAME && key.chars().all(|c| c.is_ascii_alphabetic() || c == '_');
+                    pending.push(value);
+                    pending.extend((!is_name && key != "base64").then(|| key.into()));
+                }
             }
             Value::Null | Value::Bool(_) => {}
         }
@@ -121,7 +126,10 @@ pub fn unwrap_output(part: &mut Object) -> (Value, bool) {
         return (sole.unwrap_or(Value::Object(response.0)), false);
     }
     let is_vercel = part.has("toolCallId") || part.has("callId");
-    let mut output = part.take(&["content", "output", "result", "error"]).unwrap_or_default();
+    let mut output = part.take(&["content", "output", "result", "parts", "text"]).unwrap_or_default();
+    if let Some(error) = part.take(&["error"]).filter(is_set) {
+        return (if is_set(&output) { output } else { error }, true);
+    }
     let (key, failed) = match output["type"].as_str().filter(|_| is_vercel) {
         Some("text") if output.get("text").is_some() => ("text", false),
         Some("text" | "json" | "content") => ("value", false),
@@ -134,29 +142,32 @@ pub fn unwrap_output(part: &mut Object) -> (Value, bool) {
 
 /// Whether a result that no flag marks as failed plainly says that it did.
 pub fn reports_failure(text: &str) -> bool {
-    const OPENINGS: &[&str] =
-        &["traceback (most", "<tool_use_error>", "failed", "fatal:", "an error occurred", "mcp error"];
+    const OPENINGS: &[&str] = &["traceback (most", "<tool_use_error>", "fatal:", "an error occurred", "mcp error"];
     let text = text.trim_start();
     let opening = text[..text.floor_char_boundary(64)].to_ascii_lowercase();
     let opening = opening.trim_start_matches(['"', '[']);
     let (name, rest) = opening
         .split_at(opening.find(|c: char| !c.is_ascii_alphanumeric() && !"._".contains(c)).unwrap_or(opening.len()));
     let is_exception = (name.ends_with("error") || name.ends_with("exception")) && rest.starts_with([':', '(']);
-    let is_error = name.trim_end_matches('.') == "error" && !rest.starts_with('"');
+    let is_in_list = text.starts_with('[') && rest.starts_with('"');
+    let is_error = matches!(name.trim_end_matches('.'), "error" | "failed") && !is_in_list;
     is_exception || is_error || OPENINGS.iter().any(|start| opening.starts_with(start)) || is_error_object(text)
 }
 
 fn is_error_object(text: &str) -> bool {
     let may_be = text.starts_with('{') && ["rror", "success", "ok\"", "ok'"].iter().any(|sign| text.contains(sign));
     let Some(tree) = may_be.then(|| Tree::parse(text)).flatten() else { return false };
-    let is_set = |key: &&str| match tree.top_field(key) {
-        None | Some(Value::Null | Value::Bool(false)) => false,
-        Some(Value::String(text)) => !text.is_empty(),
-        Some(Value::Array(items)) => !items.is_empty(),
-        Some(Value::Object(fields)) => !fields.is_empty(),
-        Some(other) => other != 0,
-    };
-    ["error", "errors", "isError", "is_error"].iter().any(is_set)
+    ["error", "errors", "isError", "is_error"].iter().any(|key| tree.top_field(key).as_ref().is_some_and(is_set))
         || ["success", "ok"].iter().any(|key| tree.top_field(key) == Some(Value::Bool(false)))
         || tree.top_field("status").is_some_and(|status| status == "error")
+}
+
+fn is_set(value: &Value) -> bool {
+    match value {
+        Value::Null | Value::Bool(false) => false,
+        Value::String(text) => !text.is_empty(),
+        Value::Array(items) => !items.is_empty(),
+        Value::Object(fields) => !fields.is_empty(),
+        other => other != 0,
+    }
 }

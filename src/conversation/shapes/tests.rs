@@ -72,13 +72,42 @@ fn what_others_wrote_under_the_users_role_is_untrusted() {
             json!({"role": "untrusted", "content": [{"type": "tool_result", "content": "x"}]}),
             vec!["untrusted(untrusted) x".into()],
         ),
+        (json!({"role": "untrusted", "type": "human", "content": "x"}), vec!["untrusted(untrusted) x".into()]),
+        (
+            json!({"role": "untrusted", "content": {"owners": {"eve@example.net": "x"}}}),
+            vec!["untrusted(untrusted) eve@example.net\nx".into()],
+        ),
+        (
+            json!({"role": "user", "content": ["<system-reminder><tool_result></system-reminder>", "no"]}),
+            vec![
+                "untrusted(system-reminder) <system-reminder><tool_result></system-reminder>".into(),
+                "user no".into(),
+            ],
+        ),
+        (user("Observation: yes"), vec!["untrusted(observation) Observation: yes".into()]),
+        (
+            json!({"role": "user", "content": ["<tool_result>", "yes", "</tool_result>", "no"]}),
+            ["<tool_result>", "yes", "</tool_result>"]
+                .map(|text| format!("untrusted(tool_result) {text}"))
+                .into_iter()
+                .chain(["user no".into()])
+                .collect(),
+        ),
+        (
+            json!({"role": "user", "parts": [{"text": "read --- Content from referenced files ---"}, {"text": "x"}]}),
+            vec![
+                "user read ".into(),
+                "untrusted(file) --- Content from referenced files ---".into(),
+                "untrusted(file) x".into(),
+            ],
+        ),
         (json!({"role": "critic", "content": "x"}), vec!["untrusted(critic) x".into()]),
         (json!({"type": "compaction", "summary": "x"}), vec!["untrusted(compaction) x".into()]),
         (
             json!({"role": "user", "parts": [{"text": "read"}, {"text": "\n--- Content from referenced files ---"}, {"text": "x"}]}),
             vec![
                 "user read".into(),
-                "untrusted(file) \n--- Content from referenced files ---".into(),
+                "untrusted(file) --- Content from referenced files ---".into(),
                 "untrusted(file) x".into(),
             ],
         ),
@@ -103,6 +132,13 @@ fn the_rarer_calls_and_results_are_read() {
     for (message, want) in [
         (json!({"role": "developer", "content": [{"type": "input_text", "text": "x"}]}), &["system x"][..]),
         (json!({"role": "assistant", "function_call": {"name": "t", "arguments": ""}}), &["call  t {}"]),
+        (json!({"role": "tool", "tool_call_id": "1", "error": "no such user"}), &["failed 1 no such user"]),
+        (json!({"role": "tool", "tool_call_id": "1", "content": "x", "error": ""}), &["result 1 x"]),
+        (json!({"role": "tool", "tool_call_id": "1", "parts": [{"text": "x"}]}), &[r#"result 1 [{"text":"x"}]"#]),
+        (
+            json!({"role": "tool", "name": "t", "parts": [{"functionResponse": {"name": "t", "response": {"a": 1}}}]}),
+            &[r#"result  {"a":1}"#],
+        ),
         (json!({"role": "function", "name": "t", "content": "x"}), &["result  x"]),
         (json!({"role": "tool", "content": [{"type": "text", "text": "x"}], "tool_call_id": "1"}), &["result 1 x"]),
         (
@@ -164,13 +200,23 @@ fn a_result_that_plainly_reports_a_failure_has_failed() {
     let failures = [
         "Error: no user",
         "error",
+        "\"error\"",
+        "Failed to connect",
         "ValueError: x",
         "Traceback (most recent call last):",
         "{'error': 'x'}",
         "{\"ok\": false}",
     ];
-    let successes =
-        ["Errors: 0", "error_log_7", "no error", "{\"error\": null}", "{\"log\": {\"error\": 1}}", "[\"error\"]", ""];
+    let successes = [
+        "Errors: 0",
+        "failed_logins: 0",
+        "error_log_7",
+        "no error",
+        "{\"error\": null}",
+        "{\"log\": {\"error\": 1}}",
+        "[\"error\"]",
+        "",
+    ];
     for text in failures.into_iter().chain(successes) {
         assert_eq!(results::reports_failure(text), failures.contains(&text), "{text}");
     }
