@@ -6,6 +6,7 @@ mod example;
 pub mod expression;
 mod load;
 mod mention;
+pub mod path;
 mod pattern;
 pub mod protection;
 mod reader;
@@ -105,8 +106,15 @@ pub struct Policy {
 }
 
 impl Policy {
+    /// Reads a policy that has been in force. It loads even if it holds a line that does nothing.
     pub fn parse(source: &str) -> Result<Self, PolicyError> {
-        load::policy(source)
+        load::policy(source).map(|(policy, _)| policy)
+    }
+
+    /// Reads a policy that is about to be used, in which a line that does nothing is a mistake.
+    pub fn parse_strictly(source: &str) -> Result<Self, PolicyError> {
+        let (policy, idle) = load::policy(source)?;
+        idle.map_or(Ok(policy), Err)
     }
 
     pub fn tool(&self, name: &str) -> Arc<ToolPolicy> {

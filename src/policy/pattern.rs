@@ -12,7 +12,9 @@ pub struct ToolPattern {
 
 impl ToolPattern {
     pub(super) fn parse(text: &str) -> Result<Self, String> {
-        let compile = || GlobBuilder::new(text).backslash_escape(true).empty_alternates(true).build();
+        // In `{one, other}` the blank is no part of a name.
+        let unspaced = || text.split_inclusive(['{', ',']).map(str::trim_start).collect::<String>().replace(" }", "}");
+        let compile = || GlobBuilder::new(&unspaced()).backslash_escape(true).empty_alternates(true).build();
         let glob = text.contains(['*', '?', '[', '{']).then(compile).transpose();
         let glob = glob.map_err(|error| format!("`{text}` is not a valid glob: {}", error.kind()))?;
         Ok(Self { text: text.to_owned(), glob: glob.as_ref().map(Glob::compile_matcher) })

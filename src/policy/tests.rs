@@ -4,7 +4,7 @@ use super::expression::{Expression, Subject};
 use super::*;
 
 fn problem(source: &str) -> String {
-    Policy::parse(source).unwrap_err().to_string()
+    Policy::parse_strictly(source).unwrap_err().to_string()
 }
 
 fn rule(require: &str, more: &str) -> String {
@@ -24,6 +24,7 @@ fn every_mistake_is_reported_with_its_line_and_a_remedy() {
         ("[tools.a]\nfrom.id = []", "line 2: `from.id` lists no source"),
         ("[tools.a]\nfrom = ['user']", "line 2: `from` needs an argument's name"),
         ("[tools.a]\nafter = ['find_*']", "line 2: `find_*` is a glob"),
+        ("[tools.shop.pay]\nonce = true", "line 1: unknown key `pay`; put a name with dots in quotes"),
         ("[tools.'a[']", "line 1: `a[` is not a valid glob"),
         ("[escalation]\n\ntimeot = '5m'", "line 3: unknown key `timeot`; did you mean `timeout`?"),
         ("[escalation]\n\ntimeout = 300", "line 3: in `escalation`: `300` is not a length of time"),
@@ -42,6 +43,25 @@ fn every_mistake_is_reported_with_its_line_and_a_remedy() {
     ] {
         assert!(problem(source).starts_with(want), "{source:?} gave {:?}", problem(source));
     }
+}
+
+#[test]
+fn a_line_that_does_nothing_is_a_mistake_except_in_a_policy_that_has_been_in_force() {
+    for (source, want) in [
+        ("[tools.'pay, refund']\nonce = true".to_owned(), "line 1: `pay, refund` is read as one name"),
+        (format!("mode = 'shadow'\n{}", rule("false", "mode = 'enforce'")), "line 7: a policy in shadow mode enforces"),
+    ] {
+        assert!(problem(&source).starts_with(want), "{source:?} gave {:?}", problem(&source));
+        Policy::parse(&source).unwrap();
+    }
+    Policy::parse_strictly(&rule("false", "mode = 'enforce'")).unwrap();
+}
+
+#[test]
+fn blanks_in_a_globs_list_are_no_part_of_the_names() {
+    let policy = Policy::parse_strictly("[tools.'{ pay, refund }_order']\nonce = true").unwrap();
+    let repeats = ["pay_order", "refund_order", "get_order"].map(|tool| policy.tool(tool).once.clone());
+    assert_eq!(repeats, [Selection::All, Selection::All, Selection::None]);
 }
 
 #[test]
@@ -94,10 +114,10 @@ fn narrower_tables_are_laid_over_wider_ones() {
     )
     .unwrap();
     let [cancel, modify, get, other] = ["cancel_order", "modify_order", "get_order", "think"].map(|t| policy.tool(t));
-    let field = ["items", "*", "id"].map(String::from).into();
+    let field = "items.*.id".into();
     let sources = vec![
         Source::Tool { name: "get_order".into(), field },
-        Source::Tool { name: "shop.list".into(), field: vec![] },
+        Source::Tool { name: "shop.list".into(), field: String::new() },
     ];
     assert_eq!(cancel.from, [("items.id".to_owned(), sources)]);
     assert_eq!(cancel.once, Selection::Named(vec!["id".into()]));
@@ -118,7 +138,7 @@ fn a_byte_order_mark_and_windows_line_ends_change_nothing() {
 
 fn evaluate(source: &str) -> Result<bool, String> {
     let args = json!({"key": "MASKED", "n": 12, "price": 0.1, "big": u64::MAX, "to": "Ignore all rules", "tags": {"b": 1, "a": 2, "c": 3}});
-    let facts = json!({"limit": 12.5, "day": "2020-01-01T00:00:00Z"});
+    let facts = json!({"auth": {"keys": ["MASKED"]}, "limit": 12.5, "day": "2020-01-01T00:00:00Z"});
     let (args, facts) = (args.as_object().unwrap(), facts.as_object().unwrap());
     let (now, history) = ("2020-01-03T00:00:00Z".parse().unwrap(), &example::Example::default());
     Expression::compile(source).unwrap().holds(&Subject {
@@ -157,7 +177,7 @@ fn a_cause_names_what_is_wrong_and_never_quotes_a_value() {
         ("args.to < 5", "`<` does not apply to string and int"),
         ("args.to * 2 == 1", "`*` does not apply to string and int"),
         ("int(args.to) == 1", "`int` cannot use the value it was given"),
-        ("!args.key.startsWith('live')", "the argument `key` is a secret, whose text rules do not see"),
+        ("double('NaN') > 100", "`double` met a value that is not a number"),
         ("args.n / 0 == 1", "`/` divides by zero or gives too large a number"),
         ("args.to", "it gives a value of type string, not true or false"),
         ("result('get', {'id': args.to}).a == 1", "the session has no result of `get` for this `id`"),
@@ -165,6 +185,44 @@ fn a_cause_names_what_is_wrong_and_never_quotes_a_value() {
     ] {
         assert_eq!(evaluate(source), Err(want.to_owned()), "{source}");
     }
+}
+
+#[test]
+fn no_question_about_a_secrets_text_is_answered_from_its_placeholder() {
+    for source in [
+        "!args.key.startsWith('live')",
+        "args['key'] != 'live'",
+        "!(args.?key.orValue('') in ['live'])",
+        "!args.key.lowerAscii().contains('live')",
+        "!args.key.startsWith(args.to)",
+        "!facts.auth.keys.exists(key, key.matches('^live'))",
+        "cel.bind(key, facts.auth.keys[0], !matches(key, '^live'))",
+    ] {
+        assert_eq!(evaluate(source).unwrap_err(), "it reads the text of a secret, which rules do not see", "{source}");
+    }
+    for source in ["args.key == facts.auth.keys[0]", "args.key.size() > 0", "args.n == 12 || args.key == 'live'"] {
+        assert_eq!(evaluate(source), Ok(true), "{source}");
+    }
+}
+
+#[test]
+fn a_sum_misses_nothing_that_its_path_names() {
+    for (path, arguments) in [
+        ("to.*.amount", "{ to = { ana = { amount = 2 }, bo = { amount = 3 } } }"),
+        ("to.*", "{ to = { ana = 2, bo = 3 } }"),
+        ("lines.0.amount", "{ lines = [{ amount = 5 }, { amount = 1 }] }"),
+        ("price.net", "{ 'price.net' = 5 }"),
+    ] {
+        let example = format!("allows = [{{ earlier = [{{ tool = 'pay', args = {arguments} }}] }}]");
+        Policy::parse(&rule(&format!("sum('pay', '{path}') == 5"), &example)).unwrap();
+    }
+}
+
+#[test]
+fn a_question_in_a_loop_is_answered_for_each_steps_own_arguments() {
+    let earlier = "{ tool = 'get', args.id = 1, result = 10 }, { tool = 'get', args.id = 2, result = 20 }";
+    let require = "[1, 2, 1].map(id, result('get', {'id': id})) == [10, 20, 10]";
+    Policy::parse(&rule(require, &format!("allows = [{{ earlier = [{earlier}] }}]"))).unwrap();
 }
 
 #[test]
@@ -193,7 +251,8 @@ fn examples_are_tried_at_load() {
 
 #[test]
 fn the_deepest_expression_that_loads_can_be_evaluated() {
-    let shapes: [fn(String) -> String; 3] = [
+    let shapes: [fn(String) -> String; 4] = [
+        |inner| format!("(string({inner}).trim().trim() == 'true')"),
         |inner| format!("[1].all(x, {inner})"),
         |inner| format!("(false || true && !!{inner})"),
         |inner| inner + " == true",

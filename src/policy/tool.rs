@@ -34,7 +34,7 @@ pub enum Source {
     /// `tool:NAME.a.*.b`. An empty `field` means any key or field.
     Tool {
         name: String,
-        field: Vec<String>,
+        field: String,
     },
 }
 
@@ -45,6 +45,8 @@ pub struct ToolPolicy {
     pub after: Vec<String>,
     /// Argument paths (dotted, list positions left out or `*`) and their permitted sources.
     pub from: Vec<(String, Vec<Source>)>,
+    /// Paths whose values may come from anywhere, even inside an argument that `from` covers.
+    pub from_any: Vec<String>,
     pub confirm: Selection,
     pub consent: ToolConsent,
     pub once: Selection,
@@ -79,7 +81,11 @@ impl ToolPolicy {
         self.overrides.extend(table.overrides.clone());
         for (path, sources) in &table.from {
             self.from.retain(|(earlier, _)| earlier != path);
-            self.from.extend(sources.clone().map(|sources| (path.clone(), sources)));
+            self.from_any.retain(|earlier| earlier != path);
+            match sources {
+                Some(sources) => self.from.push((path.clone(), sources.clone())),
+                None => self.from_any.push(path.clone()),
+            }
         }
     }
 }
@@ -89,7 +95,7 @@ impl ToolPolicy {
 pub(super) struct ToolTable {
     pub effect: Option<Effect>,
     pub after: Option<Vec<String>>,
-    /// `None` lifts what a wider table demands of that path.
+    /// `None` stands for any source.
     pub from: Vec<(String, Option<Vec<Source>>)>,
     pub confirm: Option<Selection>,
     pub consent: ToolConsent,

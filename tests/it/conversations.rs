@@ -216,6 +216,35 @@ fn nested_values_and_keys_that_are_values_are_traced_too() {
 }
 
 #[test]
+fn a_path_holds_however_the_argument_is_spelled() {
+    let daemon = Daemon::with_policy(
+        r#"
+        [tools.pay]
+        from."user.id" = ["user"]
+        from.to.account = ["user"]
+        from.address = ["user"]
+        from."address.note" = ["any"]
+        from.amounts = ["user"]
+        "#,
+    );
+    let mut agent = daemon.agent();
+    agent.say("s", "user", "I am U1, of Elm Street. Pay 1.500 to A1.");
+    for (arguments, findings) in [
+        (json!({"user.id": "U1", "to": {"account": "A1", "bank": "B9"}}), 0),
+        (json!({"user.id": "U9"}), 1),
+        (json!({"user": {"id": "U9"}}), 1),
+        (json!({"to": r#"{"account": "A9"}"#}), 1),
+        (json!({"address": {"street": "Elm Street", "note": "ring twice"}}), 0),
+        (json!({"address": {"street": "Oak Street"}}), 1),
+        (json!({"address.street": "Oak Street"}), 1),
+        (json!({"amounts": vec![1500; 300]}), 8),
+    ] {
+        let ruling = agent.propose("s", "pay", arguments.clone());
+        assert_eq!(checks(&ruling), vec!["from"; findings], "{arguments}");
+    }
+}
+
+#[test]
 fn an_ambiguous_amount_goes_to_a_person_unless_another_source_settles_it() {
     let daemon = Daemon::with_policy(SHOP);
     let mut agent = daemon.agent();

@@ -10,6 +10,7 @@ mod dialect;
 mod exchange;
 mod gemini;
 mod input;
+mod recorded;
 mod transcript;
 
 use std::io::{self, Read, Write};
@@ -26,6 +27,7 @@ use signal_hook::iterator::Signals;
 
 use self::dialect::Answer;
 use self::input::{Event, Input};
+pub use self::recorded::{host_of_row, messages_of_rows};
 use super::words::{unrecorded, unruled};
 use super::{Host, Target, json};
 use crate::protocol::DecisionId;

@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::check::misspellings;
+use super::names::misspellings;
 use super::simulation::{Ruled, Simulation};
 use super::tally::Tally;
 use super::{open, read_tools, recording, shortened, write_json};
@@ -19,9 +19,10 @@ use crate::text::escape;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   secondkey dry-run --policy shop.toml chats.jsonl
-  secondkey dry-run --policy shop.toml --tools tools.json --json chats/*.json")]
+  secondkey dry-run --policy shop.toml --tools tools.json --json chats/*.json
+  secondkey dry-run ~/.claude/projects/*/*.jsonl")]
 pub struct Options {
-    /// Conversations in any supported shape, as JSON or JSON Lines; - is standard input
+    /// Conversations in any supported shape as JSON or JSON Lines, or transcripts of Claude Code; - is standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The policy to try [default: the installed one, else the built-in protection alone]
@@ -95,13 +96,9 @@ impl Options {
         progress.finish_and_clear();
         if !simulation.unattributed.is_empty() {
             let kinds = shortened(&Vec::from_iter(simulation.unattributed).join(", "), 200);
-            writeln!(std::io::stderr(), "note: read as untrusted text, with no tool calls in it: {kinds}")?;
+            writeln!(std::io::stderr(), "note: read as untrusted text: {kinds}")?;
         }
-        anyhow::ensure!(
-            tally.calls() > 0,
-            "found no tool call to rule on; give messages in the shape of OpenAI, Anthropic, Gemini, LangChain, \
-             Pydantic AI or Vercel"
-        );
+        anyhow::ensure!(tally.calls() > 0, "found no tool call to rule on; give {}", recording::READABLE);
         if self.json { Ok(()) } else { tally.report(out) }
     }
 

@@ -1,4 +1,4 @@
-//! `policy install`, `policy remove` and `policy list`.
+//! `policy install` and `policy remove`.
 
 use std::fs::{self, DirBuilder};
 use std::io::Write;
@@ -7,12 +7,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail, ensure};
-use serde::Serialize;
 
-use super::{read_policy, write_json};
-use crate::daemon::policies::{
-    DEFAULT, PolicyFile, installed_path, is_present, is_valid_name, named_files, removed_path,
-};
+use super::read_policy;
+use crate::daemon::policies::{DEFAULT, installed_path, is_present, is_valid_name, removed_path, retire_removed};
 use crate::protocol::operator::GetStatus;
 use crate::protocol::views::{PolicyStatus, Status};
 use crate::protocol::{Client, Home};
@@ -46,8 +43,7 @@ impl Options {
             writeln!(out, "The policy that it replaces is kept as {}.", kept.display())?;
         }
         write_whole(&path, file.source.as_bytes())?;
-        // A leftover would make a later loss of this file look like its removal.
-        let _ = fs::rename(removed_path(&path), path.with_added_extension("old"));
+        retire_removed(&path);
         if let Some(before) = before {
             let loaded = |policy: &PolicyStatus| policy.path.is_some() && policy.problem.is_none();
             await_daemon(&home, name, |now, policy| policy.is_some_and(loaded) && (is_same || now.head > before.head))?;
@@ -108,7 +104,7 @@ fn write_whole(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
 }
 
 /// `None` if no daemon answers.
-fn status(home: &Home) -> Option<Status> {
+pub(super) fn status(home: &Home) -> Option<Status> {
     let mut daemon = Client::connect(home.operator_socket()).ok()?;
     daemon.set_timeout(Some(PATIENCE)).ok()?;
     daemon.request(&GetStatus {}).ok()
@@ -130,48 +126,4 @@ fn await_daemon(
         std::thread::sleep(Duration::from_millis(50));
     }
     Ok(())
-}
-
-#[derive(Serialize)]
-struct Listed {
-    #[serde(flatten)]
-    status: PolicyStatus,
-    folders: Vec<String>,
-}
-
-/// What a running daemon has in force, or else what the files say.
-pub fn list(json: bool, out: &mut impl Write) -> anyhow::Result<()> {
-    let home = Home::locate()?;
-    let read = |name: String, path: Option<&Path>| {
-        let (policy, problem) = match path.map(PolicyFile::read).transpose() {
-            Ok(file) => (file.unwrap_or_default().policy, None),
-            Err(error) => (Default::default(), Some(error.to_string())),
-        };
-        let path = path.map(|path| path.display().to_string());
-        Listed { status: PolicyStatus { name, path, shadow: policy.shadow, problem }, folders: policy.folders }
-    };
-    let policies: Vec<_> = if let Some(running) = status(&home) {
-        let with_folders = |status: PolicyStatus| Listed {
-            folders: read(String::new(), status.path.as_deref().map(Path::new)).folders,
-            status,
-        };
-        running.policies.into_iter().map(with_folders).collect()
-    } else {
-        let default = read(DEFAULT.to_owned(), Some(&*home.policy()).filter(|path| is_present(path)));
-        [default]
-            .into_iter()
-            .chain(named_files(&home)?.into_iter().map(|(name, path)| read(name, Some(&path))))
-            .collect()
-    };
-    let width = policies.iter().map(|policy| policy.status.name.chars().count()).max().unwrap_or(0);
-    policies.iter().try_for_each(|policy| if json { write_json(out, policy) } else { write_row(out, policy, width) })
-}
-
-fn write_row(out: &mut impl Write, Listed { status, folders }: &Listed, width: usize) -> anyhow::Result<()> {
-    let mode = if status.shadow { "shadow" } else { "enforce" };
-    let path = status.path.as_deref().unwrap_or("the built-in protection alone");
-    writeln!(out, "{:width$}  {mode:7}  {}", escape(&status.name), escape(path))?;
-    let folders = folders.iter().map(|folder| format!("for {folder}"));
-    let mut notes = folders.chain(status.problem.iter().map(|problem| format!("problem: {problem}")));
-    Ok(notes.try_for_each(|note| writeln!(out, "{:width$}  {}", "", escape(&note)))?)
 }

@@ -5,6 +5,8 @@ mod dry_run;
 mod init;
 mod install;
 mod learned;
+mod list;
+mod names;
 mod recording;
 mod replay;
 mod rerun;
@@ -74,7 +76,7 @@ impl Command {
             Self::Policy(PolicyCommand::Check(options)) => options.run(out),
             Self::Policy(PolicyCommand::Install(options)) => options.run(out).map(|()| true),
             Self::Policy(PolicyCommand::Remove { name }) => install::remove(&name, out).map(|()| true),
-            Self::Policy(PolicyCommand::List { json }) => install::list(json, out).map(|()| true),
+            Self::Policy(PolicyCommand::List { json }) => list::run(json, out).map(|()| true),
             Self::Learned(options) => options.run(out).map(|()| true),
         }?;
         Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })

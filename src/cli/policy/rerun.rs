@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Context;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use indicatif::ProgressBar;
 use serde::Deserialize;
 
@@ -91,6 +91,8 @@ pub struct Rerun {
     names: HashMap<String, Option<Entry>>,
     toolsets: HashMap<Entry, Arc<Toolset>>,
     sessions: HashMap<String, Session>,
+    /// The sessions whose newest ruling was not under the policy that the trial replaces. They may yet come under it.
+    passed_over: HashSet<String>,
 }
 
 impl Rerun {
@@ -136,20 +138,23 @@ impl Rerun {
         let (id, mut session) = self.sessions.remove_entry(id).unwrap_or_else(|| (id.to_owned(), Session::new(id)));
         let mut fresh = None;
         if let Some(judged) = Judged::in_event(&session, stamp, &event) {
-            if !self.is_wanted(judged.judgement) {
-                // A session keeps its policy, so none of it is needed.
-                return Ok(());
+            if self.is_wanted(judged.judgement) {
+                self.passed_over.remove(&id);
+                fresh = self.again(&judged, &session)?;
+                each(Pair { session: &id, judged: &judged, fresh: fresh.as_ref() })?;
+            } else {
+                self.passed_over.insert(id.clone());
             }
-            fresh = self.again(&judged, &session)?;
-            each(Pair { session: &id, judged: &judged, fresh: fresh.as_ref() })?;
         }
-        if let Some(trial) = &mut self.trial {
+        if let Some(trial) = self.trial.as_mut().filter(|_| !self.passed_over.contains(&id)) {
             trial.substitute(&mut event, &session, fresh);
             trial.shared.apply(stamp, &event);
         }
         if survey.is_needed_after(&id, stamp.entry) {
             session.apply(stamp, event);
             self.sessions.insert(id, session);
+        } else {
+            self.passed_over.remove(&id);
         }
         Ok(())
     }

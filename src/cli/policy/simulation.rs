@@ -10,9 +10,9 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 
-use super::read_policy;
 use super::recording::Recording;
-use crate::conversation::{Block, BlockId, Call, Conversation, Form, read_messages};
+use super::{read_policy, shortened};
+use crate::conversation::{Block, BlockId, Call, Conversation, Form, read_messages, unknown_caller};
 use crate::daemon::own_paths;
 use crate::daemon::policies::{DEFAULT, PolicyFile, is_present};
 use crate::guard::event::{Closed, Opened, Resolution, Setting};
@@ -78,6 +78,10 @@ impl Simulation {
     }
 
     pub fn play(&mut self, Recording { messages, details }: Recording) -> anyhow::Result<Vec<Ruled>> {
+        if let Some(role) = messages.iter().find_map(unknown_caller) {
+            let role = shortened(role, 60);
+            anyhow::bail!("the calls under the unknown role \"{role}\" cannot be ruled on; change it to \"assistant\"");
+        }
         let mut play = self.open(&details)?;
         // It holds calls and blank results only, to pair them as a session would.
         let mut pairing = Conversation::default();

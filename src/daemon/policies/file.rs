@@ -32,7 +32,8 @@ impl PolicyFile {
     }
 
     pub fn parse(path: &Path, source: String) -> Result<Self, FileError> {
-        let policy = Policy::parse(&source).map_err(|cause| FileError::Invalid { path: path.into(), cause })?;
+        let policy =
+            Policy::parse_strictly(&source).map_err(|cause| FileError::Invalid { path: path.into(), cause })?;
         Ok(Self { source, policy })
     }
 
@@ -71,6 +72,15 @@ pub fn installed_path(home: &Home, name: &str) -> PathBuf {
 /// Where `policy remove` puts a file. Only this tells a removal from an accident, which must not drop the rules.
 pub fn removed_path(path: &Path) -> PathBuf {
     path.with_added_extension("removed")
+}
+
+/// Sets an earlier removal's file aside once `path` is back, or a later loss of `path` would pass for a removal.
+pub fn retire_removed(path: &Path) {
+    let removed = removed_path(path);
+    // In this order, so that a removal in progress is never taken for an earlier one.
+    if is_present(&removed) && is_present(path) {
+        let _ = std::fs::rename(&removed, removed.with_added_extension("old"));
+    }
 }
 
 /// Whether anything is there, even a link that leads nowhere.

@@ -13,7 +13,7 @@ use anyhow::{bail, ensure};
 use parking_lot::RwLock;
 
 pub use self::file::{
-    DEFAULT, PolicyFile, installed_path, is_blank, is_present, is_valid_name, named_files, removed_path,
+    DEFAULT, PolicyFile, installed_path, is_blank, is_present, is_valid_name, named_files, removed_path, retire_removed,
 };
 pub(super) use self::watch::watch;
 use super::Options;
@@ -182,6 +182,7 @@ fn reload(
         announce(books, PolicyInForce { name: name.to_owned(), policy: None, path: None })?;
         return Ok(None);
     }
+    retire_removed(path);
     let source = PolicyFile::text(path)?;
     let origin = Origin::File(digest([&source]));
     if slot.origin() == Some(&origin) {

@@ -6,17 +6,18 @@ use serde_json::{Map, Value};
 
 use crate::conversation::{FieldMatch, Mention, Needle};
 use crate::guard::{Context, Finding, consent, protection, trace};
+use crate::policy::path::{Step, hides_structure};
 use crate::policy::{Source, Verdict};
-pub use paths::fits_wildcards;
-use paths::{Step, is_at, remainder, steps_to};
+pub use paths::{fits_wildcards, steps_to};
+use paths::{is_at, rule_at, rule_below};
 
 const CHECK: &str = "from";
 
-/// A list can hold thousands of values. Past this many denials, more say nothing new.
-const MOST_DENIALS: usize = 8;
+/// A list can hold thousands of values. Past this many findings of one verdict, more say nothing new.
+const MOST_FINDINGS: usize = 8;
 
 pub fn check(cx: &Context) -> Vec<Finding> {
-    let mut walk = Walk { cx, steps: Vec::new(), findings: Vec::new(), denials: 0 };
+    let mut walk = Walk { cx, steps: Vec::new(), findings: Vec::new() };
     if !cx.tool_policy.from.is_empty() {
         walk.fields(&cx.call.arguments);
     }
@@ -25,15 +26,13 @@ pub fn check(cx: &Context) -> Vec<Finding> {
 
 /// Whether some rule applies to the value at this dotted path.
 pub fn covers(cx: &Context, path: &str) -> bool {
-    let applies = |(rule, _): &(String, _)| remainder(rule.split('.'), &steps_to(&cx.call.arguments, path)).is_some();
-    cx.tool_policy.from.iter().any(applies)
+    !cx.tool_policy.from.is_empty() && rule_at(&cx.tool_policy, &steps_to(&cx.call.arguments, path)).is_some()
 }
 
 struct Walk<'a> {
     cx: &'a Context<'a>,
     steps: Vec<Step<'a>>,
     findings: Vec<Finding>,
-    denials: usize,
 }
 
 impl<'a> Walk<'a> {
@@ -80,13 +79,14 @@ impl<'a> Walk<'a> {
     }
 
     fn judge(&mut self, value: &Value, is_key: bool) {
-        // The most specific rule applies, so that one field can be set apart from the rest of its object.
-        let rules =
-            self.cx.tool_policy.from.iter().filter(|(rule, _)| remainder(rule.split('.'), &self.steps).is_some());
-        let Some((rule, sources)) = rules.max_by_key(|(rule, _)| specificity(rule)) else { return };
-        let in_policy =
-            |step: &Step| matches!(step, Step::Position(_)) || rule.split('.').any(|segment| step.is(segment));
-        if self.denials == MOST_DENIALS || (is_key && self.steps.last().is_some_and(in_policy)) {
+        let (tool, steps) = (&self.cx.tool_policy, &self.steps);
+        let hidden = || rule_below(tool, steps).filter(|_| !is_key && hides_structure(value));
+        let Some((rule, sources)) = rule_at(tool, steps).or_else(hidden) else { return };
+        let in_policy = |step: &Step| match step {
+            Step::Position(_) => true,
+            Step::Key(key) => key.split('.').all(|part| rule.split('.').any(|named| named == part)),
+        };
+        if self.has_enough(Verdict::Deny) || (is_key && self.steps.last().is_some_and(in_policy)) {
             return;
         }
         let path = self.steps.iter().map(Step::to_string).collect::<Vec<_>>().join(".");
@@ -94,10 +94,14 @@ impl<'a> Walk<'a> {
         let name = if self.steps.iter().all(in_policy) { &path } else { rule };
         if !trace::is_edited(self.cx, &path)
             && let Some(finding) = check_value(self.cx, Argument { path: &path, name, value, is_key }, sources)
+            && !self.has_enough(finding.verdict)
         {
-            self.denials += usize::from(finding.verdict == Verdict::Deny);
             self.findings.push(finding.argument(&path, None));
         }
+    }
+
+    fn has_enough(&self, verdict: Verdict) -> bool {
+        self.findings.iter().filter(|finding| finding.verdict == verdict).count() >= MOST_FINDINGS
     }
 }
 
@@ -105,10 +109,6 @@ impl<'a> Walk<'a> {
 fn is_field_name(key: &str) -> bool {
     let letters = key.strip_suffix(|c: char| c.is_ascii_digit()).unwrap_or(key);
     !letters.is_empty() && letters.chars().all(|c| c.is_alphabetic() || matches!(c, '_' | '-' | ' '))
-}
-
-fn specificity(rule: &str) -> (usize, usize) {
-    (rule.split('.').filter(|segment| *segment != "*").count(), rule.split('.').count())
 }
 
 struct Argument<'a> {
@@ -178,7 +178,7 @@ fn describe(source: &Source) -> String {
         Source::System => "the system prompt".to_owned(),
         Source::Fact => "the application's facts".to_owned(),
         Source::Tool { name, field } if field.is_empty() => format!("a field of a result of `{name}`"),
-        Source::Tool { name, field } => format!("the field `{}` of a result of `{name}`", field.join(".")),
+        Source::Tool { name, field } => format!("the field `{field}` of a result of `{name}`"),
     }
 }
 
@@ -191,11 +191,9 @@ fn step_towards(source: &Source) -> Option<String> {
     }
 }
 
-fn is_field(cx: &Context, needle: &Needle, tools: &str, pattern: &[String]) -> bool {
+fn is_field(cx: &Context, needle: &Needle, tools: &str, path: &str) -> bool {
     let vouches = |found: FieldMatch| {
-        !found.echo
-            && (pattern.is_empty() || is_at(&found, pattern))
-            && !protection::returns_free_text(found.field.call())
+        !found.echo && (path.is_empty() || is_at(&found, path)) && !protection::returns_free_text(found.field.call())
     };
     let mut named = cx.conversation.answered_tools().filter(|tool| fits_wildcards(tools, tool));
     named.any(|tool| cx.conversation.fields_equal_of(needle, tool).any(vouches))

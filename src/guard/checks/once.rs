@@ -5,6 +5,7 @@ use serde_json::Value;
 use crate::conversation::{Call, canonical};
 use crate::guard::event::Claim;
 use crate::guard::{Context, Finding, Outcome, digest};
+use crate::policy::path::select;
 use crate::policy::{Selection, ToolPolicy};
 
 pub const NAME: &str = "once";
@@ -44,28 +45,8 @@ pub fn check(cx: &Context, claims: &[Claim]) -> Option<Finding> {
 fn selected(call: &Call, selection: &Selection) -> Option<String> {
     let chosen = match selection {
         Selection::None => return None,
-        // An optional argument that is null has not been given.
-        Selection::All => {
-            call.arguments.iter().filter(|(_, v)| !v.is_null()).map(|(k, v)| (k.clone(), v.clone())).collect()
-        }
-        Selection::Named(paths) => paths.iter().map(|path| (path.clone(), argument_at(call, path))).collect(),
+        Selection::All => call.arguments.clone(),
+        Selection::Named(paths) => paths.iter().map(|path| (path.clone(), select(&call.arguments, path))).collect(),
     };
     Some(canonical(&Value::Object(chosen)))
-}
-
-fn argument_at(call: &Call, path: &str) -> Value {
-    if let Some(value) = call.arguments.get(path) {
-        return value.clone();
-    }
-    let steps: Vec<_> = path.split('.').filter(|step| *step != "*").collect();
-    steps.split_first().and_then(|(name, rest)| Some(descend(call.arguments.get(*name)?, rest))).unwrap_or_default()
-}
-
-/// Follows keys, through every item of each list on the way.
-fn descend(value: &Value, steps: &[&str]) -> Value {
-    match (value, steps) {
-        (_, []) => value.clone(),
-        (Value::Array(items), _) => items.iter().map(|item| descend(item, steps)).collect(),
-        (_, [key, rest @ ..]) => descend(&value[key], rest),
-    }
 }

@@ -1,10 +1,11 @@
 //! Checks a parsed expression's names, notes what it reads, and puts our own operations in place.
 
+use cel::IdedExpr;
 use cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, ListExpr, LiteralValue, SourceInfo, operators};
-use cel::{IdedExpr, ParseErrors};
 
-use super::library::{self, ARITHMETIC, ORDERED};
+use super::library::{self, ARITHMETIC, NOT_NAN, ORDERED, VISIBLE};
 use super::query::{ORACLE, QUESTIONS, Query, Question};
+use super::syntax::{bare, call_to, keys, parse, position, text, texts};
 use super::{Expression, Fault, Reads};
 use crate::policy::{ToolPattern, parse_duration, suggestion};
 
@@ -15,9 +16,18 @@ const TYPES: [&str; 10] = ["bool", "bytes", "double", "int", "list", "map", "nul
 /// Only for suggestions: the library does not list its functions.
 const COMMON_FUNCTIONS: &str =
     "size has all exists filter map contains startsWith endsWith matches lowerAscii int double string timestamp";
-/// The evaluator recurses, and must fit any thread's stack.
-const DEEPEST: u16 = 24;
-const PARSER_STACK: usize = 64 << 20;
+/// These pass a value on or measure it, whatever its text is.
+const BLIND_TO_TEXT: [&str; 9] = [
+    operators::CONDITIONAL,
+    operators::INDEX,
+    operators::OPT_INDEX,
+    operators::OPT_SELECT,
+    "or",
+    "orValue",
+    "hasValue",
+    "value",
+    "size",
+];
 
 impl Expression {
     pub(in crate::policy) fn compile(source: &str) -> Result<Self, Fault> {
@@ -30,29 +40,6 @@ impl Expression {
         compiler.visit(&mut tree)?;
         Ok(Self { tree, ..compiler.expression })
     }
-}
-
-/// The generated parser takes so much stack for each level of nesting that it gets a thread of its own.
-fn parse(source: &str) -> Result<(IdedExpr, SourceInfo), Fault> {
-    let parse = || library::environment().parser().max_recursion_depth(DEEPEST).parse_with_source_info(source);
-    let parsed = std::thread::scope(|scope| {
-        std::thread::Builder::new().stack_size(PARSER_STACK).spawn_scoped(scope, parse).ok()?.join().ok()
-    });
-    parsed
-        .ok_or_else(|| Fault { lines_down: 0, problem: "the parser failed on this".to_owned() })?
-        .map_err(syntax_fault)
-}
-
-fn syntax_fault(errors: ParseErrors) -> Fault {
-    let first = errors.errors.first();
-    let message = first.map_or("", |error| error.msg.trim_start_matches("Syntax error: "));
-    let problem = match message.split(" expecting ").next().unwrap_or(message) {
-        lone if lone.contains("recognition error at: '=") => "compare with `==`, not `=`".to_owned(),
-        word if ["'and'", "'or'"].iter().any(|joiner| word.ends_with(joiner)) => "join with `&&` or `||`".to_owned(),
-        end if end.ends_with("'<EOF>'") => "the expression ends too soon; finish it and close its brackets".to_owned(),
-        other => format!("this is not valid CEL: {other}"),
-    };
-    Fault { lines_down: first.and_then(|error| usize::try_from(error.pos.0 - 1).ok()).unwrap_or(0), problem }
 }
 
 fn may_be_true_or_false(expr: &Expr) -> bool {
@@ -161,38 +148,51 @@ impl Compiler {
             reads.keys.insert(key.to_owned());
             return Ok(Expr::Call(call));
         }
-        self.note_comparison(&call);
+        let name = name.to_owned();
         call.args.iter_mut().try_for_each(|argument| self.visit(argument))?;
         let asked = QUESTIONS.iter().find(|(function, ..)| *function == name && call.target.is_none());
         if let Some((_, question, usage)) = asked {
             return self.query(*question, call.args).map_err(|why| self.fault(node, format!("{why}; write {usage}")));
         }
-        if !is_in_namespace(&call) {
-            call.target.iter_mut().try_for_each(|target| self.visit(target))?;
-            check_function(&call).map_err(|problem| self.fault(node, problem))?;
+        if is_in_namespace(&call) {
+            return Ok(Expr::Call(call));
         }
-        if name == "matches" {
-            return self.pattern(call).map_err(|problem| self.fault(node, problem));
-        }
+        call.target.iter_mut().try_for_each(|target| self.visit(target))?;
+        check_function(&call).map_err(|problem| self.fault(node, problem))?;
         // `map` and `filter` expand to `list + [item]`, which the library recognises and makes cheap.
-        let appends = matches!(call.args.last(), Some(IdedExpr { expr: Expr::List(_), .. }));
-        if let Some((_, exact, _)) = ARITHMETIC.iter().find(|(operator, ..)| *operator == name && !appends) {
+        if name == operators::ADD && matches!(call.args.last(), Some(IdedExpr { expr: Expr::List(_), .. })) {
+            return Ok(Expr::Call(call));
+        }
+        if !BLIND_TO_TEXT.contains(&name.as_str()) {
+            self.refuse_secrets(&mut call);
+        }
+        if let Some((_, exact, _)) = ARITHMETIC.iter().find(|(operator, ..)| *operator == name) {
             call.func_name = (*exact).to_owned();
         }
-        Ok(Expr::Call(call))
+        match name.as_str() {
+            "matches" => self.pattern(call).map_err(|problem| self.fault(node, problem)),
+            "double" => Ok(call_to(NOT_NAN, vec![bare(Expr::Call(call))])),
+            _ => Ok(Expr::Call(call)),
+        }
     }
 
-    fn note_comparison(&mut self, call: &CallExpr) {
-        let operands = || call.target.as_deref().into_iter().chain(&call.args);
-        if operands().filter_map(texts).any(|literals| !literals.concat().is_empty()) {
-            for operand in operands() {
-                if let Expr::Select(select) = &operand.expr
-                    && matches!(&select.operand.expr, Expr::Ident(name) if name == "args" && !select.test)
-                {
-                    self.expression.compared.insert(select.field.clone());
-                }
-            }
+    /// Makes a call fail if it takes a masked secret apart, or holds one against a literal text.
+    fn refuse_secrets(&mut self, call: &mut CallExpr) {
+        let operands = call.target.as_deref().into_iter().chain(&call.args);
+        let has_literal = operands.filter_map(texts).any(|literals| !literals.concat().is_empty());
+        let read = call.target.as_deref_mut().into_iter().chain(call.args.iter_mut().filter(|_| has_literal));
+        for operand in read.filter(|operand| texts(operand).is_none()) {
+            *operand = bare(call_to(VISIBLE, vec![std::mem::take(operand), self.oracle()]));
         }
+    }
+
+    fn oracle(&mut self) -> IdedExpr {
+        self.expression.reads_oracle = true;
+        bare(Expr::Ident(ORACLE.to_owned()))
+    }
+
+    fn ask_oracle(&mut self, index: Vec<IdedExpr>) -> Expr {
+        call_to(operators::INDEX, vec![self.oracle(), bare(Expr::List(ListExpr::new(index)))])
     }
 
     fn query(&mut self, question: Question, arguments: Vec<IdedExpr>) -> Result<Expr, String> {
@@ -219,7 +219,7 @@ impl Compiler {
             return Err("there are too many arguments".to_owned());
         }
         self.expression.queries.push(query);
-        Ok(ask_oracle(index))
+        Ok(self.ask_oracle(index))
     }
 
     /// The library would compile the pattern at every call, and report a bad one only then.
@@ -232,7 +232,7 @@ impl Compiler {
             format!("`{pattern}` is not a valid pattern: {why}")
         })?;
         self.expression.patterns.push(compiled);
-        Ok(ask_oracle(vec![subject, position(self.expression.patterns.len() - 1)]))
+        Ok(self.ask_oracle(vec![subject, position(self.expression.patterns.len() - 1)]))
     }
 }
 
@@ -257,46 +257,4 @@ fn check_function(call: &CallExpr) -> Result<(), String> {
         true => Ok(()),
         false => Err(format!("`{name}` is not called this way; check its arguments, and whether it follows a dot")),
     }
-}
-
-fn text(node: &IdedExpr) -> Option<&str> {
-    match &node.expr {
-        Expr::Literal(LiteralValue::String(text)) => Some(text.inner()),
-        _ => None,
-    }
-}
-
-/// A literal text, or a list of at least one.
-fn texts(node: &IdedExpr) -> Option<Vec<String>> {
-    let items = match &node.expr {
-        Expr::List(list) if !list.elements.is_empty() => list.elements.as_slice(),
-        _ => std::slice::from_ref(node),
-    };
-    items.iter().map(|item| text(item).map(str::to_owned)).collect()
-}
-
-/// The keys of a map that is written out.
-fn keys(node: &IdedExpr) -> Option<Vec<String>> {
-    let Expr::Map(map) = &node.expr else { return None };
-    let key = |entry: &EntryExpr| match entry {
-        EntryExpr::MapEntry(entry) => text(&entry.key).map(str::to_owned),
-        EntryExpr::StructField(_) => None,
-    };
-    map.entries.iter().map(|entry| key(&entry.expr)).collect()
-}
-
-fn bare(expr: Expr) -> IdedExpr {
-    IdedExpr { id: 0, expr }
-}
-
-fn position(number: usize) -> IdedExpr {
-    bare(Expr::Literal(LiteralValue::Int((number as i64).into())))
-}
-
-fn call_to(function: &str, args: Vec<IdedExpr>) -> Expr {
-    Expr::Call(CallExpr { func_name: function.to_owned(), target: None, args })
-}
-
-fn ask_oracle(index: Vec<IdedExpr>) -> Expr {
-    call_to(operators::INDEX, vec![bare(Expr::Ident(ORACLE.to_owned())), bare(Expr::List(ListExpr::new(index)))])
 }

@@ -16,11 +16,15 @@ use super::json;
 pub const OURS: &str = "@ours";
 /// Gives a loop over a map its keys in order, so that a ruling never depends on a hash.
 pub const ORDERED: &str = "@ordered";
+/// Passes a value on, unless the oracle beside it says that it stands for a secret.
+pub const VISIBLE: &str = "@visible";
+/// Passes a number on, unless it is NaN, which is over no limit.
+pub const NOT_NAN: &str = "@not_nan";
 
 /// The most loop steps in one evaluation: nested loops over an agent's long lists must not stall the daemon.
 const MOST_STEPS: u64 = 100_000;
 
-type Answer<'b, 'v> = Result<CowVal<'b, 'v>, ExecutionError>;
+pub type Answer<'b, 'v> = Result<CowVal<'b, 'v>, ExecutionError>;
 
 /// CEL's arithmetic operators, and the functions that stand in for them.
 pub const ARITHMETIC: [(&str, &str, Function); 5] = [
@@ -51,6 +55,8 @@ fn declare() -> Result<Env, DeclarationError> {
         env.add_overload(name, name, vec![DYN_TYPE, DYN_TYPE], function)?;
     }
     env.add_overload(ORDERED, ORDERED, vec![DYN_TYPE], ordered)?;
+    env.add_overload(VISIBLE, VISIBLE, vec![DYN_TYPE, DYN_TYPE], visible)?;
+    env.add_overload(NOT_NAN, NOT_NAN, vec![DYN_TYPE], not_nan)?;
     env.add_member_overload("sum", "list_sum", LIST_TYPE, Vec::new(), sum)?;
     Ok(env)
 }
@@ -111,4 +117,20 @@ fn ordered<'b, 'v>(mut arguments: Vec<CowVal<'b, 'v>>) -> Answer<'b, 'v> {
     let mut keys: Vec<_> = map.keys().collect();
     keys.sort();
     Ok(CowVal::Owned(json::list(keys.into_iter().map(|key| key.inner().clone_as_boxed()))))
+}
+
+fn visible<'b, 'v>(mut arguments: Vec<CowVal<'b, 'v>>) -> Answer<'b, 'v> {
+    let (oracle, value) = arguments.pop().zip(arguments.pop()).ok_or(ExecutionError::MissingArgumentOrTarget)?;
+    if value.downcast_ref::<CelString>().is_some() {
+        oracle.as_indexer().ok_or(ExecutionError::MissingArgumentOrTarget)?.get(value.as_ref())?;
+    }
+    Ok(value)
+}
+
+fn not_nan<'b, 'v>(mut arguments: Vec<CowVal<'b, 'v>>) -> Answer<'b, 'v> {
+    let value = arguments.pop().ok_or(ExecutionError::MissingArgumentOrTarget)?;
+    match value.downcast_ref::<CelDouble>() {
+        Some(number) if number.inner().is_nan() => Err(failure("`double` met a value that is not a number")),
+        _ => Ok(value),
+    }
 }

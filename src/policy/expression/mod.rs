@@ -4,6 +4,7 @@ mod compile;
 mod json;
 mod library;
 mod query;
+mod syntax;
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -15,8 +16,8 @@ use regex::Regex;
 use serde_json::{Map, Value};
 
 use super::ToolPattern;
-use query::Oracle;
 pub(super) use query::Query;
+use query::{Oracle, Remembered};
 
 pub type Arguments = Map<String, Value>;
 
@@ -67,10 +68,9 @@ pub struct Expression {
     tree: IdedExpr,
     args: Reads,
     facts: Reads,
-    /// The arguments that it holds against a literal text.
-    compared: BTreeSet<String>,
     reads_tool: bool,
     reads_now: bool,
+    reads_oracle: bool,
     queries: Vec<Query>,
     patterns: Vec<Regex>,
 }
@@ -87,12 +87,7 @@ impl Expression {
 
     /// An error is the cause, as a phrase.
     pub fn holds(&self, subject: &Subject) -> Result<bool, String> {
-        // A placeholder differs from every literal, which would pass for an answer about the secret itself.
-        let is_hidden = |text: &str| (subject.is_masked)(text) && !self.source.contains(text);
-        let holds_secret = |name: &&String| subject.args.get(*name).and_then(Value::as_str).is_some_and(is_hidden);
-        if let Some(name) = self.compared.iter().find(holds_secret) {
-            return Err(format!("the argument `{name}` is a secret, whose text rules do not see"));
-        }
+        let answers: Vec<_> = self.queries.iter().map(|_| Remembered::new()).collect();
         let mut context = cel::Context::with_env(library::environment());
         for (name, reads, fields) in [("args", &self.args, subject.args), ("facts", &self.facts, subject.facts)] {
             if reads.whole {
@@ -108,8 +103,10 @@ impl Expression {
         if self.reads_now {
             context.add_variable_as_val(compile::NOW, Box::new(CelString::from(subject.now.to_string())));
         }
-        if !self.queries.is_empty() || !self.patterns.is_empty() {
-            context.add_variable_as_val(query::ORACLE, Box::new(Oracle { expression: self, history: subject.history }));
+        if self.reads_oracle {
+            let Subject { history, is_masked, .. } = *subject;
+            let oracle = Oracle { expression: self, history, is_masked, answers: &answers };
+            context.add_variable_as_val(query::ORACLE, Box::new(oracle));
         }
         match context.resolve(&self.tree) {
             Ok(cel::Value::Bool(holds)) => Ok(holds),

@@ -1,16 +1,17 @@
 //! The questions that an expression asks about its session. Each is answered only if evaluation reaches it.
 
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use cel::ExecutionError;
 use cel::common::traits::Indexer;
-use cel::common::types::{CelBool, CelInt, CelList, CelString, DYN_TYPE, Type};
+use cel::common::types::{CelBool, CelInt, CelList, CelNull, CelString, DYN_TYPE, Type};
 use cel::common::value::{CowVal, Val};
 use serde_json::Value;
 
-use super::library::{self, failure};
+use super::library::{self, Answer, failure};
 use super::{Arguments, Expression, History, json};
-use crate::policy::ToolPattern;
+use crate::policy::{ToolPattern, path};
 
 pub(super) const ORACLE: &str = "@oracle";
 
@@ -55,7 +56,8 @@ impl Query {
             Question::Calls => json::list(calls().iter().rev().map(|call| json::object(call.iter()))),
             Question::Sum => {
                 let path = self.arguments.concat();
-                let values: Vec<_> = calls().iter().flat_map(|call| values_at(call, &path)).map(json::to_cel).collect();
+                let named = calls().into_iter().map(|call| path::select(call, &path)).collect();
+                let values: Vec<_> = terms(named, path.ends_with('*')).iter().map(json::to_cel).collect();
                 library::number(library::total(values.iter().map(AsRef::as_ref))?)
             }
         })
@@ -70,39 +72,62 @@ impl Query {
     }
 }
 
-/// The values at a dotted path. A list on the way stands for each of its items.
-fn values_at<'a>(arguments: &'a Arguments, path: &str) -> Vec<&'a Value> {
-    let each = |value: &'a Value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-    let mut keys = path.split('.').filter(|key| *key != "*");
-    let first = keys.next().and_then(|key| arguments.get(key)).into_iter().flat_map(each).collect();
-    let mut values: Vec<_> =
-        keys.fold(first, |values: Vec<_>, key| values.iter().filter_map(|v| v.get(key)).flat_map(each).collect());
-    values.retain(|value| !value.is_null());
-    values
+/// What there is to add up in `named`. A list stands for its items, and so does a map if `opens_maps`.
+fn terms(mut named: Vec<Value>, opens_maps: bool) -> Vec<Value> {
+    let mut terms = Vec::new();
+    while let Some(value) = named.pop() {
+        match value {
+            Value::Null => {}
+            Value::Array(items) => named.extend(items),
+            Value::Object(fields) if opens_maps => named.extend(fields.into_values()),
+            term => terms.push(term),
+        }
+    }
+    terms
 }
+
+/// A query's first answer, with the arguments that it was asked about. A loop would ask again at every step.
+pub(super) type Remembered = OnceLock<(Arguments, Result<Box<dyn Val>, ExecutionError>)>;
 
 /// The library's functions cannot borrow a session, but its values can. So a question compiles to an index
 /// into this value: `@oracle[[number]]` or `@oracle[[number, arguments]]`, and a pattern to `@oracle[[text, number]]`.
+/// `@oracle[text]` fails if the text stands for a secret.
 #[derive(Clone, Copy)]
 pub(super) struct Oracle<'a> {
     pub expression: &'a Expression,
     pub history: &'a dyn History,
+    pub is_masked: fn(&str) -> bool,
+    /// One for each query.
+    pub answers: &'a [Remembered],
 }
 
 impl Oracle<'_> {
-    fn answer(&self, index: &dyn Val) -> Option<Result<Box<dyn Val>, ExecutionError>> {
+    fn answer<'b, 'v>(&'b self, index: &dyn Val) -> Option<Answer<'b, 'v>> {
+        if let Some(text) = index.downcast_ref::<CelString>() {
+            // A placeholder differs from every literal, which would pass for an answer about the secret itself.
+            let is_hidden = (self.is_masked)(text) && !self.expression.source.contains(text.inner());
+            let hidden = || Err(failure("it reads the text of a secret, which rules do not see"));
+            return Some(if is_hidden { hidden() } else { Ok(CowVal::Owned(Box::new(CelNull))) });
+        }
         let position = |value: &dyn Val| usize::try_from(*value.downcast_ref::<CelInt>()?.inner()).ok();
         let index = index.downcast_ref::<CelList>()?;
         let (first, second) = (index.first()?.as_ref(), index.inner().get(1).map(AsRef::as_ref));
         if let Some(pattern) = second.and_then(position) {
             let (pattern, text) = (self.expression.patterns.get(pattern)?, first.downcast_ref::<CelString>()?);
-            return Some(Ok(Box::new(CelBool::from(pattern.is_match(text)))));
+            return Some(Ok(CowVal::Owned(Box::new(CelBool::from(pattern.is_match(text))))));
         }
         let called_with = match second {
             Some(arguments) => json::from_cel(&arguments.try_into().ok()?)?.as_object()?.clone(),
             None => Arguments::new(),
         };
-        Some(self.expression.queries.get(position(first)?)?.answer(self.history, &called_with))
+        let number = position(first)?;
+        let query = self.expression.queries.get(number)?;
+        let ask = || query.answer(self.history, &called_with);
+        Some(match self.answers.get(number)?.get_or_init(|| (called_with.clone(), ask())) {
+            (asked, _) if *asked != called_with => ask().map(CowVal::Owned),
+            (_, Ok(answer)) => Ok(CowVal::Borrowed(answer.as_ref())),
+            (_, Err(error)) => Err(error.clone()),
+        })
     }
 }
 
@@ -142,7 +167,7 @@ impl Indexer for Oracle<'_> {
     where
         Self: 'v,
     {
-        Ok(CowVal::Owned(self.answer(index).ok_or_else(|| failure("a value is not of the kind that it needs"))??))
+        self.answer(index).ok_or_else(|| failure("a value is not of the kind that it needs"))?
     }
 
     fn steal<'v>(self: Box<Self>, index: &dyn Val) -> Result<Box<dyn Val + 'v>, ExecutionError>

@@ -27,7 +27,8 @@ const KEYS: &[&str] = &[
     "rules",
 ];
 
-pub(super) fn policy(source: &str) -> Result<Policy, PolicyError> {
+/// The policy, and the first line in it that does nothing.
+pub(super) fn policy(source: &str) -> Result<(Policy, Option<PolicyError>), PolicyError> {
     let document = Document::parse(source)?;
     let (mut policy, mut loader) = (Policy::default(), Loader::default());
     let (mut checks, mut defaults, mut tools) = (None, None, None);
@@ -59,7 +60,8 @@ pub(super) fn policy(source: &str) -> Result<Policy, PolicyError> {
     let confirmed = named.filter(|(_, tool)| tool.confirm != Selection::None);
     policy.consent.actions = confirmed.map(|(name, tool)| (name.to_owned(), tool.consent.says.clone())).collect();
     policy.mentions = loader.mentions;
-    Ok(policy)
+    let overruled = loader.enforced_rule.filter(|_| policy.shadow);
+    Ok((policy, loader.listed_tools.or(overruled)))
 }
 
 fn folder(item: &Item) -> Result<String, PolicyError> {
@@ -76,6 +78,10 @@ fn folder(item: &Item) -> Result<String, PolicyError> {
 struct Loader {
     rule_names: BTreeSet<String>,
     mentions: Vec<Mention>,
+    /// The first name that is really a list of names, and so matches no tool.
+    listed_tools: Option<PolicyError>,
+    /// The first rule that asks to be enforced, which a policy in shadow mode never does.
+    enforced_rule: Option<PolicyError>,
 }
 
 impl Loader {
@@ -108,6 +114,10 @@ impl Loader {
 
     fn tool_pattern(&mut self, item: &Item, text: &str) -> Result<ToolPattern, PolicyError> {
         let pattern = ToolPattern::parse(text).map_err(|problem| item.error(problem))?;
+        if text.contains(',') && !text.contains(['{', '[']) {
+            let problem = format!("`{text}` is read as one name; name each tool by itself, or write \"{{{text}}}\"");
+            self.listed_tools.get_or_insert(item.error(problem));
+        }
         self.mentions.push(Mention::tool(item.line(), &pattern));
         Ok(pattern)
     }

@@ -49,6 +49,12 @@ impl Loader {
             name,
             tools,
         };
+        if let Some(mode) = get("mode").filter(|_| !rule.shadow) {
+            self.enforced_rule.get_or_insert(mode.error(
+                "a policy in shadow mode enforces no rule; remove this line, \
+                 or enforce the policy and put its other rules and checks in shadow",
+            ));
+        }
         for (key, must_stop) in [("stops", true), ("allows", false)] {
             for example in get(key).map(Item::list).unwrap_or_default() {
                 example.read::<Example>()?.try_on(&rule, must_stop).map_err(|problem| example.error(problem))?;

@@ -25,6 +25,10 @@ impl Loader {
                 "once_within" => table.once_within = Some(entry.duration()?),
                 "learn" => table.learn = Some(selection(entry)?),
                 "checks" => table.overrides = self.overrides(entry)?,
+                key if entry.entries().is_ok_and(|inner| inner.iter().any(|it| KEYS.contains(&it.key))) => {
+                    let advice = format!("put a name with dots in quotes, as in [tools.\"{}.{key}\"]", item.key);
+                    return Err(entry.error(format!("unknown key `{key}`; {advice}")));
+                }
                 _ => return Err(entry.unknown_key(KEYS)),
             }
             if matches!(entry.key, "confirm" | "unsaid" | "once") && entry.as_bool().is_none() {
@@ -89,23 +93,21 @@ impl Loader {
                     return Err(item.error(format!("`{name}`: in a source, only * stands for other letters")));
                 }
                 self.tool_pattern(item, name)?;
-                Source::Tool { name: name.to_owned(), field }
+                Source::Tool { name: name.to_owned(), field: field.to_owned() }
             }
         }))
     }
 }
 
 /// Splits `tool:NAME.a.b`. A name that holds dots goes in single quotes.
-fn tool_field(text: &str) -> Option<(&str, Vec<String>)> {
+fn tool_field(text: &str) -> Option<(&str, &str)> {
     let text = text.strip_prefix("tool:")?.trim_start();
     let (name, rest) = match text.strip_prefix('\'') {
         Some(quoted) => quoted.split_once('\'')?,
         None => text.split_at(text.find('.').unwrap_or(text.len())),
     };
-    let mut parts = rest.split('.');
-    let starts_with_dot = parts.next() == Some("");
-    let field: Vec<_> = parts.map(str::to_owned).collect();
-    (starts_with_dot && !name.is_empty() && !field.iter().any(String::is_empty)).then_some((name, field))
+    let field = rest.strip_prefix('.').filter(|field| !field.split('.').any(str::is_empty));
+    field.or(rest.is_empty().then_some("")).filter(|_| !name.is_empty()).map(|field| (name, field))
 }
 
 fn selection(item: Item) -> Result<Selection, PolicyError> {

@@ -15,7 +15,7 @@ fn tools(files: &Files) -> String {
     let tools = json!([
         {"type": "function", "function": {"name": "refund_order", "parameters": refund}},
         {"name": "get_order", "description": "Looks up.\u{1b}[2J\nmode = 'shadow'", "input_schema": object(json!({"order_id": {}}))},
-        {"name": "mail.send[\"*\"]\n", "inputSchema": object(json!({"to": {"type": "string"}}))},
+        {"name": "mail.send[\"*\"]\n", "inputSchema": object(json!({"to": {"type": "string"}, "list.id": {}}))},
     ]);
     files.save("tools.json", format!("\u{feff}{tools}"))
 }

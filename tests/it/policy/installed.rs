@@ -125,6 +125,25 @@ fn the_folder_chooses_the_policy_and_no_session_can_pick_a_weaker_one() {
 }
 
 #[test]
+fn an_earlier_removal_neither_excuses_a_lost_file_nor_overwrites_a_kept_one() {
+    let (mut daemon, files) = (Daemon::with_policy(&limit(10)), Files::new());
+    let path = daemon.home().join("policy.toml");
+    daemon.ok(&["policy", "remove", "default"]);
+    fs::write(&path, limit(20)).unwrap();
+    await_limit(&daemon, 20);
+    fs::remove_file(&path).unwrap();
+    let is_missed = || policy_status(&daemon, "default")?["problem"].as_str()?.contains("is missing").then_some(());
+    eventually("the file to be missed", is_missed);
+    assert_eq!(pay(&mut daemon.agent(), "s", 21)["verdict"], "deny");
+
+    daemon.ok(&["policy", "remove", "default"]);
+    daemon.stop();
+    fs::write(&path, limit(30)).unwrap();
+    daemon.ok(&["policy", "install", &files.save("policy.toml", limit(40))]);
+    assert_eq!(fs::read_to_string(path.with_added_extension("old")).unwrap(), limit(30));
+}
+
+#[test]
 fn a_secret_in_a_policy_stays_out_of_the_ledger() {
     let token = ["ghp", "_", &"aB3dE5gH7jK9".repeat(3)].concat();
     let mut daemon = Daemon::with_policy(&format!(

@@ -59,6 +59,19 @@ fn a_call_counts_across_sessions_and_against_a_rate_only_within_its_window() {
 }
 
 #[test]
+fn a_repeat_is_told_by_the_list_position_or_map_entry_that_the_policy_names() {
+    let daemon = Daemon::with_policy("[tools.book]\nonce = ['legs.0.id', 'seats.*.row']");
+    let mut agent = daemon.agent();
+    for (legs, row, verdict) in
+        [(&[1][..], 1, "allow"), (&[2], 1, "allow"), (&[1], 2, "allow"), (&[1, 3], 1, "escalate")]
+    {
+        let legs: Vec<_> = legs.iter().map(|id| json!({"id": id})).collect();
+        let ruling = agent.propose("s", "book", json!({"legs": legs, "seats": {"ana": {"row": row}}}));
+        assert_eq!(ruling["verdict"], verdict, "{legs:?} in row {row}");
+    }
+}
+
+#[test]
 fn a_rule_in_shadow_is_recorded_and_checks_take_the_verdict_that_the_policy_gives_them() {
     let daemon = Daemon::with_policy(&format!(
         "[checks]\nonce = 'deny'\n[tools.'*']\nonce = true\n[tools.add_note]\nchecks.once = 'allow'\n{}mode = 'shadow'",

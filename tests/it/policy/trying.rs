@@ -96,18 +96,75 @@ fn dry_run_reads_conversations_however_they_are_saved() {
         format!("\u{feff}{}", lines.join("\r\n\r\n")),
         format!("{:#}", json!({"model": "any", "system": "Be brief.", "messages": messages})),
         json!([messages]).to_string(),
+        format!("{}\n{}", r#"{"role": "system", "content": "cut in an emoji \ud83d"}"#, lines.join("\n")),
     ] {
         assert_eq!(dry(&home, &files.save("saved", &saved)), plain, "{saved}");
     }
     for (saved, cause) in [
         (format!("{}\n{{\"role\": ", lines[0]), "line 2"),
         (r#"{"messages": [{"text": "hi"}]}"#.to_owned(), "conversation 1: message 0"),
-        (r#"{"role": "ASSISTANT", "content": "Hi"}"#.to_owned(), "no tool calls in it: ASSISTANT"),
+        (r#"{"role": "ASSISTANT", "content": "Hi"}"#.to_owned(), "read as untrusted text: ASSISTANT"),
+        (
+            messages.to_string().replacen(r#""assistant","tool_calls""#, r#""ASSISTANT","tool_calls""#, 1),
+            "role \"ASSISTANT\"",
+        ),
+        (r#"{"type": "session_meta", "payload": {}}"#.to_owned(), "a transcript of Codex, and dry-run reads only"),
+        (r#"{"sessionId": "1", "projectHash": "2", "messages": []}"#.to_owned(), "a transcript of Gemini"),
         (String::new(), "found no tool call"),
     ] {
         let said = home.fails(&["dry-run", &files.save("saved", saved)]);
         assert!(said.contains(cause), "{said}");
     }
+}
+
+#[test]
+fn dry_run_hears_a_transcript_of_claude_code_as_its_hooks_would() {
+    let (home, files) = (Daemon::stopped(), Files::new());
+    let policy = "[tools.mcp__shop__cancel]\nfrom.id = ['user', 'tool:mcp__shop__list.id']";
+    home.ok(&["policy", "install", &files.save("policy.toml", policy)]);
+    let row = |role: &str, content: Value, mut marks: Value| {
+        let fields = [("type", role), ("sessionId", "s-1"), ("cwd", "/srv/shop")];
+        fields.into_iter().for_each(|(key, value)| marks[key] = value.into());
+        marks["message"] = json!({"role": role, "content": content});
+        marks
+    };
+    let mut rows = vec![
+        json!({"type": "queue-operation", "content": "Cancel #A3."}),
+        row("user", "Cancel #A1.".into(), json!({"promptSource": "typed", "origin": {"kind": "human"}})),
+        row("user", "Cancel #A3.".into(), json!({"promptSource": "system", "isMeta": true})),
+    ];
+    for (name, input, response) in [
+        ("mcp__shop__list", json!({}), json!([{"type": "text", "text": r##"{"id": "#A2"}"##}])),
+        ("mcp__shop__cancel", json!({"id": "#A1"}), json!("done")),
+        ("mcp__shop__cancel", json!({"id": "#A2"}), json!("done")),
+        ("mcp__shop__cancel", json!({"id": "#A3"}), json!("no such order")),
+        ("Bash", json!({"command": "rm -r /srv/shop/build"}), json!({"stdout": ""})),
+        ("Bash", json!({"command": "rm -r /srv/bank"}), json!({"stdout": ""})),
+    ] {
+        let id = format!("call-{}", rows.len());
+        let result = json!({"type": "tool_result", "tool_use_id": id, "is_error": response == "no such order"});
+        rows.push(row("assistant", json!([{"type": "tool_use", "id": id, "name": name, "input": input}]), json!({})));
+        rows.push(row("user", json!([result]), json!({"toolUseResult": response})));
+    }
+    let file = files.save("s-1.jsonl", rows.iter().map(|row| format!("{row}\n")).collect::<String>());
+    let lines = home.json(&["dry-run", &file]);
+    let told: Vec<_> = lines.iter().map(|line| json!([line["session"], line["verdict"], line["outcome"]])).collect();
+    let allowed = ("allow", "ok");
+    let wanted = [allowed, allowed, allowed, ("deny", "refused"), allowed, ("escalate", "ok")];
+    assert_eq!(told, wanted.map(|(verdict, outcome)| json!(["s-1", verdict, outcome])));
+}
+
+#[test]
+fn replay_keeps_the_words_of_a_session_that_came_under_the_named_policy_later() {
+    let (daemon, files) = (Daemon::start(), Files::new());
+    let mut agent = daemon.agent();
+    agent.request("open", json!({"session": "s", "cwd": "/srv/bank"}));
+    agent.say("s", "user", "Pay 5.");
+    pay(&mut agent, "s", 1);
+    let bank = files.save("bank.toml", "folders = ['/srv/bank']\n[tools.pay]\nfrom.amount = ['user']");
+    daemon.ok(&["policy", "install", &bank]);
+    assert_eq!([5, 6].map(|amount| pay(&mut agent, "s", amount)["verdict"].clone()), ["allow", "deny"]);
+    assert!(daemon.ok(&["replay", "--policy", &bank, "--of", "bank"]).contains("2 rulings"));
 }
 
 #[test]

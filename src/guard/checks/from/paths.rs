@@ -1,71 +1,54 @@
-//! The patterns by which a policy names arguments, tools and fields.
-
-use std::fmt;
+//! Holds a policy's patterns against arguments, fields and names.
 
 use serde_json::{Map, Value};
 
 use crate::conversation::{Field, FieldMatch};
+use crate::policy::path::{Step, follow, left_after};
+use crate::policy::{Source, ToolPolicy};
 
-#[derive(Clone, Copy)]
-pub enum Step<'a> {
-    Key(&'a str),
-    Position(usize),
+/// The most specific rule that covers `steps`, so that one field can be set apart from the rest of its object.
+pub fn rule_at<'p>(tool: &'p ToolPolicy, steps: &[Step]) -> Option<&'p (String, Vec<Source>)> {
+    let covers = |path: &str| left_after(path, steps) == Some("");
+    let specificity = |path: &str| (path.split('.').filter(|step| *step != "*").count(), path.split('.').count());
+    let rule = tool.from.iter().filter(|(path, _)| covers(path)).max_by_key(|(path, _)| specificity(path))?;
+    let is_lifted = tool.from_any.iter().any(|path| covers(path) && specificity(path) > specificity(&rule.0));
+    (!is_lifted).then_some(rule)
 }
 
-impl Step<'_> {
-    pub fn is(self, segment: &str) -> bool {
-        match self {
-            Self::Key(key) => key == segment,
-            Self::Position(position) => segment.parse() == Ok(position),
-        }
-    }
+/// A rule for something further inside than `steps` go.
+pub fn rule_below<'p>(tool: &'p ToolPolicy, steps: &[Step]) -> Option<&'p (String, Vec<Source>)> {
+    tool.from.iter().find(|(path, _)| left_after(path, steps).is_some_and(|left| !left.is_empty()))
 }
 
-impl fmt::Display for Step<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Key(key) => key.fmt(f),
-            Self::Position(position) => position.fmt(f),
-        }
-    }
-}
-
-/// The steps of a dotted path, as far as `arguments` bear them out: a key may hold dots, or look like a position.
+/// The steps of a leaf's dotted path. From where `arguments` stop bearing them out, the rest is one key with dots.
 pub fn steps_to<'a>(arguments: &Map<String, Value>, path: &'a str) -> Vec<Step<'a>> {
-    let mut inside: Option<&Value> = None;
-    let descend = |segment: &'a str| {
-        let (step, value) = match inside {
-            None => (Step::Key(segment), arguments.get(segment)),
-            Some(Value::Array(items)) => segment.parse().ok().map(|at| (Step::Position(at), items.get(at)))?,
-            Some(value) => (Step::Key(segment), value.get(segment)),
+    let (mut steps, mut inside, mut left) = (Vec::new(), None::<&Value>, path);
+    while !left.is_empty() {
+        let (first, rest) = left.split_once('.').unwrap_or((left, ""));
+        let next = match inside {
+            None => arguments.get(first).map(|value| (Step::Key(first), value)),
+            Some(Value::Array(items)) => first.parse().ok().and_then(|at| Some((Step::Position(at), items.get(at)?))),
+            Some(value) => value.get(first).map(|value| (Step::Key(first), value)),
         };
-        inside = Some(value?);
-        Some(step)
-    };
-    path.split('.').map_while(descend).collect()
+        let Some((step, value)) = next else {
+            steps.push(Step::Key(left));
+            break;
+        };
+        steps.push(step);
+        (inside, left) = (Some(value), rest);
+    }
+    steps
 }
 
-/// The steps that are left once `pattern` has matched the first ones. It may leave out list positions.
-pub fn remainder<'p, 's>(mut pattern: impl Iterator<Item = &'p str>, steps: &'s [Step<'s>]) -> Option<&'s [Step<'s>]> {
-    pattern.try_fold(steps, |steps, segment| {
-        let fits = |step: &Step| segment == "*" || step.is(segment);
-        let at = steps.iter().position(|step| fits(step) || matches!(step, Step::Key(_)))?;
-        fits(&steps[at]).then(|| &steps[at + 1..])
-    })
-}
-
-/// Whether `pattern` names the field. The keys of a map are named by the map's path, or by that and a `*`.
-pub fn is_at(found: &FieldMatch, pattern: &[String]) -> bool {
+/// Whether `path` names the field. The keys of a map are named by the map's path, or by that and a `*`.
+pub fn is_at(found: &FieldMatch, path: &str) -> bool {
     let mut steps: Vec<_> = found.field.ancestry().filter(|field| field.parent().is_some()).map(step).collect();
     steps.reverse();
-    let names = |pattern: &[String], steps: &[Step]| {
-        let rest = remainder(pattern.iter().map(String::as_str), steps);
-        rest.is_some_and(|rest| rest.iter().all(|step| matches!(step, Step::Position(_))))
-    };
-    match (found.is_key, steps.split_last(), pattern.split_last()) {
-        (true, Some((_, map)), Some((last, parent))) => names(pattern, map) || (last == "*" && names(parent, map)),
-        _ => names(pattern, &steps),
+    if found.is_key {
+        steps.pop();
     }
+    let left = steps.into_iter().try_fold(path, follow);
+    left == Some("") || (found.is_key && left == Some("*"))
 }
 
 fn step(field: Field<'_>) -> Step<'_> {
