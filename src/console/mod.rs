@@ -29,12 +29,20 @@ use crate::protocol::Home;
 const WAIT_FOR_A_CASE: Duration = Duration::from_millis(6);
 /// How long a flood of events may put off a frame.
 const LONGEST_BATCH: Duration = Duration::from_millis(8);
+/// Events that may wait while the terminal takes no output. The daemon then drops its news for a later snapshot.
+const BACKLOG: usize = 256;
 
-#[derive(Debug, Default, clap::Args)]
-pub struct Options {
+#[derive(Debug, clap::Args)]
+pub struct Look {
     /// The console's colours: default, light, colour-blind, mono, a theme of your own, or a path
     #[arg(long, value_name = "NAME", env = "SECONDKEY_THEME")]
-    pub theme: Option<String>,
+    theme: Option<String>,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    pub look: Look,
     /// Open the console on this operator socket, such as one forwarded over SSH, and start no daemon
     #[arg(long, value_name = "PATH")]
     pub socket: Option<PathBuf>,
@@ -46,9 +54,9 @@ pub fn run(home: &Home, options: Options) -> anyhow::Result<()> {
         stdout().is_terminal(),
         "the console needs a terminal; in a script, use `secondkey pending --json`"
     );
-    let (theme, theme_problem) = choose_theme(home, options.theme.as_deref())?;
+    let (theme, theme_problem) = choose_theme(home, options.look.theme.as_deref())?;
     let socket = options.socket.unwrap_or_else(|| home.operator_socket());
-    let (sender, events) = mpsc::channel();
+    let (sender, events) = mpsc::sync_channel(BACKLOG);
     let (link, snapshot) = Link::open(&socket, &sender)?;
     let screen = Screen::take(&sender)?;
     let mut state = State::new(snapshot, screen.terminal.size()?, now(), TimeZone::system());
@@ -100,6 +108,7 @@ impl Console {
                 let Ok(event) = events.recv_timeout(wait) else { break };
                 self.handle(event)?;
             }
+            self.screen.check()?;
             if self.quit {
                 return Ok(());
             }

@@ -261,3 +261,17 @@ fn through_a_forwarded_socket_the_chain_is_not_claimed_to_be_checked() {
     console.press("4", "the socket is forwarded");
     assert!(!elsewhere.home().join("agent.sock").exists(), "it started a daemon of its own");
 }
+
+#[test]
+fn the_demo_opens_its_own_daemon_in_the_users_own_theme() {
+    let user = Daemon::stopped();
+    std::fs::create_dir(user.home().join("themes")).unwrap();
+    std::fs::write(user.home().join("themes/mine.toml"), "text = '#010203'").unwrap();
+    let mut console = Console::with(&user, |command| command.args(["demo", "--theme", "mine"]));
+    assert_eq!(console.screen().cell(0, 1).unwrap().fgcolor(), vt100::Color::Rgb(1, 2, 3));
+    console.sees("chain verified");
+    console.press("q", "$ secondkey replay");
+    assert!(console.process.wait().unwrap().success());
+    assert!(!user.home().join("ledger").exists());
+    assert!(user.fails(&["demo"]).contains("--headless"));
+}

@@ -3,12 +3,14 @@
 mod agents;
 mod scenario;
 
+use std::io::{IsTerminal, Write, stdout};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use anyhow::{Context, ensure};
+use anyhow::{bail, ensure};
 
 use self::scenario::{Answer, POLICY, Scenario};
+use crate::console;
 use crate::protocol::operator::{Approve, Deny, GetPending};
 use crate::protocol::{Client, Home};
 
@@ -24,7 +26,7 @@ pub struct Options {
     #[arg(long, hide = true)]
     agents: bool,
     #[command(flatten)]
-    console: crate::console::Options,
+    look: console::Look,
 }
 
 /// A child process that ends with the demo.
@@ -45,6 +47,7 @@ pub fn run(options: Options) -> anyhow::Result<()> {
     if options.agents {
         return agents::run(&Home::locate()?, &scenarios, options.headless);
     }
+    ensure!(options.headless || stdout().is_terminal(), "the demo's console needs a terminal; --headless prints a run");
     let folder = tempfile::Builder::new().prefix("secondkey-").tempdir()?;
     let (home, program) = (Home::at(folder.path()), std::env::current_exe()?);
     let secondkey = |arguments: &[&str]| {
@@ -71,11 +74,13 @@ pub fn run(options: Options) -> anyhow::Result<()> {
         operate(&home, &scenarios, &mut agents.0)?;
     } else {
         let _agents = Helper(secondkey(&["demo", "--agents"]).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?);
-        crate::console::run(&home, options.console)?;
+        // The user's own home, for the themes in it.
+        let own = Home::locate().unwrap_or_else(|_| home.clone());
+        console::run(&own, console::Options { look: options.look, socket: Some(home.operator_socket()) })?;
     }
     drop(daemon);
     for audit in ["verify", "replay"] {
-        println!("\n$ secondkey {audit}");
+        writeln!(stdout(), "\n$ secondkey {audit}")?;
         ensure!(secondkey(&[audit]).status()?.success(), "the demo's ledger did not {audit}");
     }
     Ok(())
@@ -85,8 +90,14 @@ pub fn run(options: Options) -> anyhow::Result<()> {
 fn operate(home: &Home, scenarios: &[Scenario], agents: &mut Child) -> anyhow::Result<()> {
     let mut client = Client::connect(home.operator_socket())?;
     loop {
-        if let Some(exit) = agents.try_wait()? {
-            return exit.success().then_some(()).context("the demo's agents failed");
+        match agents.try_wait()? {
+            Some(exit) if exit.success() => return Ok(()),
+            Some(exit) => {
+                // If they stopped because the reader has gone, as `head` does, this ends the demo as quietly.
+                writeln!(stdout())?;
+                bail!("the demo's agents failed ({exit})");
+            }
+            None => {}
         }
         for row in client.request(&GetPending {})? {
             let (decision, digest) = (row.decision, row.digest.clone().unwrap_or_default());

@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
 use std::thread;
 use std::time::Duration;
 
@@ -22,7 +22,7 @@ const ENTRIES_A_PAGE: usize = 300;
 /// Each kind of request has a thread of its own, so that a slow search delays neither a case nor an answer.
 pub struct Link {
     socket: Arc<Path>,
-    events: Sender<Event>,
+    events: SyncSender<Event>,
     cases: Sender<Query>,
     lists: Sender<Query>,
     searches: Sender<Query>,
@@ -30,7 +30,7 @@ pub struct Link {
 
 impl Link {
     /// Fails if the daemon cannot be watched now. After that, it reconnects by itself.
-    pub fn open(socket: &Path, events: &Sender<Event>) -> Result<(Self, Snapshot), ClientError> {
+    pub fn open(socket: &Path, events: &SyncSender<Event>) -> Result<(Self, Snapshot), ClientError> {
         let socket: Arc<Path> = socket.into();
         let (client, snapshot) = attach(&socket)?;
         let (path, news) = (socket.clone(), events.clone());
@@ -80,7 +80,7 @@ fn retry_delays() -> impl Iterator<Item = Duration> {
 }
 
 /// Ends when the console has.
-fn watch(mut client: Client, socket: &Path, events: &Sender<Event>) -> Option<()> {
+fn watch(mut client: Client, socket: &Path, events: &SyncSender<Event>) -> Option<()> {
     loop {
         let mut error = loop {
             match client.news() {
@@ -108,7 +108,7 @@ fn watch(mut client: Client, socket: &Path, events: &Sender<Event>) -> Option<()
 }
 
 /// Answers only the newest query of each kind, so that a held key builds up no backlog.
-fn serve(queries: &Receiver<Query>, socket: &Path, events: &Sender<Event>) -> Option<()> {
+fn serve(queries: &Receiver<Query>, socket: &Path, events: &SyncSender<Event>) -> Option<()> {
     loop {
         let mut due = vec![queries.recv().ok()?];
         for newer in queries.try_iter() {

@@ -1,7 +1,7 @@
 //! Checks the ledger's files without the daemon's help, and then against what the daemon says their head is.
 
 use std::path::Path;
-use std::sync::mpsc::{self, Sender};
+use std::sync::mpsc::{self, Sender, SyncSender};
 use std::thread;
 use std::time::Duration;
 
@@ -12,7 +12,7 @@ use crate::ledger::{self, Break, Fault, LedgerError, Progress, Verifier};
 const BETWEEN_PASSES: Duration = Duration::from_millis(500);
 
 /// `socket` is where the daemon is reached. If that is not beside its ledger, the ledger is on another machine.
-pub fn verify_in_background(socket: &Path, events: Sender<Event>) -> Sender<Claimed> {
+pub fn verify_in_background(socket: &Path, events: SyncSender<Event>) -> Sender<Claimed> {
     // Resolved now, since the socket goes away whenever the daemon does.
     let socket = socket.canonicalize().unwrap_or_else(|_| socket.to_owned());
     let (sender, claims) = mpsc::channel::<Claimed>();

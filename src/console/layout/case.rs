@@ -1,9 +1,9 @@
 //! One case as two pages: the call with the reasons it was stopped, and the evidence.
 
-use super::arguments::{self, Disguises};
-use super::{Ink, Page, Text, diff, evidence, words};
+use super::disguise::{Disguises, look_alikes};
+use super::{Ink, Page, Text, argument_table, diff, evidence, words};
 use crate::protocol::views::Case;
-use crate::protocol::{Effect, Finding, Verdict};
+use crate::protocol::{BlockId, Effect, Finding, Verdict};
 
 /// The columns of the badges before the reasons.
 const BADGE_WIDTH: usize = 9;
@@ -26,6 +26,11 @@ impl CaseSheet {
         (self.call, self.evidence) = Self::pages(&self.case, width);
     }
 
+    /// The block that the evidence starts with.
+    pub fn first_quoted(&self) -> Option<BlockId> {
+        evidence::first_quoted(&self.case)
+    }
+
     fn pages(case: &Case, width: usize) -> (Page, Page) {
         let mut page = Page::new(width);
         title(&mut page, case);
@@ -38,7 +43,7 @@ impl CaseSheet {
         }
         ending(&mut page, case);
         page.blank();
-        arguments::table(&mut page, case);
+        argument_table::table(&mut page, case);
         for edit in &case.file_edits {
             diff::diff(&mut page, edit);
         }
@@ -54,7 +59,8 @@ fn title(page: &mut Page, case: &Case) {
         Effect::Exec => "runs a command",
     };
     let place = case.cwd.as_ref().map(|cwd| format!(" in {cwd}")).unwrap_or_default();
-    page.wrap(Text::of(&case.call.name, Ink::Strong).then(format!("  {effect}{place}"), Ink::Muted));
+    let name = Text::of(&case.call.name, Ink::Strong).highlight(look_alikes(&case.call.name));
+    page.caption(name.then(format!("  {effect}{place}"), Ink::Muted));
 }
 
 fn badged(page: &mut Page, word: &str, ink: Ink, body: Text) {

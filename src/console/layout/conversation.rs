@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::evidence::{gutters, quoted, trace_highlights};
+use super::evidence::trace_highlights;
+use super::quote::{gutters, quoted};
 use super::words::{self, Clock};
 use super::{Highlight, Ink, Page, Text};
 use crate::protocol::views::{SessionDetail, SessionState, Speaker};

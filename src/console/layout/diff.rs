@@ -21,7 +21,7 @@ pub fn diff(page: &mut Page, edit: &FileEdit) {
 
     page.blank();
     let title = Text::of(&edit.path, Ink::Strong).then(format!("  +{added}"), Ink::Plus);
-    page.wrap(match edit.before {
+    page.caption(match edit.before {
         Some(_) => title.then(format!(" -{removed}"), Ink::Minus),
         None => title.dot("all new text: the call does not say what it replaces", Ink::Muted),
     });

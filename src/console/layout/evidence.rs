@@ -1,18 +1,14 @@
 //! What lies behind a case, most telling first. The spans are the daemon's; nothing is searched for here.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-
-use serde_json::{Map, Value};
+use std::collections::{BTreeMap, HashMap};
 
 use super::arguments::{arguments, value_text};
-use super::glyph::width_within;
-use super::{Highlight, Ink, Page, Text, shorten, words};
-use crate::protocol::views::{Case, EarlierCall, Quote, Speaker};
+use super::comparison::{earlier_call, side_by_side};
+use super::quote::excerpt;
+use super::{Highlight, Ink, Page, Text, words};
+use crate::protocol::views::{Case, Quote, Speaker};
 use crate::protocol::{BlockId, Evidence, Origin, Place, Trace};
-use crate::text::Span;
 
-/// Lines kept on each side of a highlight, and of a message that has none.
-const CONTEXT_LINES: usize = 4;
 const MOST_UNTRUSTED_PLACES: usize = 3;
 
 /// Why a block is quoted, in the order in which blocks are shown.
@@ -97,11 +93,8 @@ pub fn trace_highlights(trace: &Trace) -> impl Iterator<Item = (BlockId, Highlig
     })
 }
 
-impl super::CaseSheet {
-    /// The block that the evidence starts with.
-    pub fn first_quoted(&self) -> Option<BlockId> {
-        Exhibits::of(&self.case).in_order().first().map(|(block, _)| *block)
-    }
+pub fn first_quoted(case: &Case) -> Option<BlockId> {
+    Exhibits::of(case).in_order().first().map(|(block, _)| *block)
 }
 
 pub fn page(case: &Case, width: usize) -> Page {
@@ -136,9 +129,7 @@ pub fn page(case: &Case, width: usize) -> Page {
     if !case.facts.is_empty() {
         page.heading(Text::of("Facts from the application", Ink::Strong));
         for fact in arguments(&case.facts) {
-            page.line(
-                Text::of(&fact.path, Ink::Muted).then(" = ", Ink::Muted).join(value_text(fact.value, Vec::new())),
-            );
+            page.line(Text::of(&fact.name, Ink::Muted).then(" = ", Ink::Muted).join(value_text(fact.value, [])));
         }
     }
     let remedies: Vec<_> = case.findings.iter().filter_map(|finding| finding.remedy.as_ref()).collect();
@@ -166,101 +157,5 @@ fn title(reason: Reason, quote: &Quote) -> Text {
         Reason::Asked => Text::of("What the user asked", Ink::Strong),
         Reason::Rival => Text::of("Another value on record", Ink::Trusted).then(format!(" in {speaker}"), Ink::Strong),
         Reason::Source => Text::of(format!("Found in {speaker}"), Ink::Strong),
-    }
-}
-
-/// What stands before the first row of a quote and before the others, so that its text cannot pose as the console.
-pub fn gutters(quote: &Quote, highlights: &[Highlight]) -> (Text, Text) {
-    let has = |ink: Ink| highlights.iter().any(|highlight| highlight.ink == ink);
-    let (mark, ink) = match quote.speaker {
-        Speaker::User => ("U", Ink::User),
-        Speaker::Assistant | Speaker::Call => ("A", Ink::Muted),
-        Speaker::System => ("S", Ink::Trusted),
-        Speaker::Untrusted => ("!!", Ink::Untrusted),
-        Speaker::Result if has(Ink::Untrusted) => ("!!", Ink::Untrusted),
-        Speaker::Result if has(Ink::Trusted) => ("T", Ink::Trusted),
-        Speaker::Result => ("R", Ink::Muted),
-    };
-    let number = format!("{:<4} ", format!("#{}", quote.block));
-    let hang = Text::default().pad(number.len() + 3).then("│ ", ink);
-    (Text::of(number, Ink::Muted).then(format!("{mark:<2} │ "), ink), hang)
-}
-
-/// The part `window` of a quote's text, with those of `highlights` that fall in it. `…` stands for the rest.
-pub fn quoted(quote: &Quote, window: Span, highlights: &[Highlight]) -> Text {
-    let whole = window.shifted(quote.offset);
-    let within = highlights.iter().filter(|it| it.span.overlaps(whole)).map(|it| Highlight {
-        span: Span::new(it.span.start.saturating_sub(whole.start), it.span.end.min(whole.end) - whole.start),
-        ..it.clone()
-    });
-    let body = Text::of(window.of(&quote.text).trim_end_matches('\n'), Ink::Value).highlight(within);
-    let cut = |is_cut: bool, mark: &'static str| Text::of(if is_cut { mark } else { "" }, Ink::Muted);
-    cut(whole.start > 0, "… ").join(body).join(cut(whole.end < quote.length, " …")).prose()
-}
-
-fn excerpt(page: &mut Page, quote: &Quote, highlights: &[Highlight]) {
-    let held = Span::whole(&quote.text).shifted(quote.offset);
-    let reach = page.width() * 2;
-    let mut windows: Vec<Span> = Vec::new();
-    for highlight in highlights.iter().filter(|highlight| highlight.span.overlaps(held)) {
-        let span = Span::new(highlight.span.start.saturating_sub(held.start), highlight.span.end - held.start);
-        let window = around(&quote.text, span, reach);
-        match windows.last_mut() {
-            Some(last) if window.start <= last.end => last.end = last.end.max(window.end),
-            _ => windows.push(window),
-        }
-    }
-    if windows.is_empty() {
-        windows.push(around(&quote.text, Span::default(), reach * 2));
-    }
-    for window in windows {
-        let (lead, hang) = gutters(quote, highlights);
-        page.guttered(lead, hang, quoted(quote, window, highlights));
-    }
-}
-
-/// `span` with a few lines, and at most `reach` bytes, on each side.
-fn around(text: &str, span: Span, reach: usize) -> Span {
-    let (start, end) = (text.floor_char_boundary(span.start), text.ceil_char_boundary(span.end));
-    let (first, last) = (text.ceil_char_boundary(start.saturating_sub(reach)), text.floor_char_boundary(end + reach));
-    let before = text[first..start].rmatch_indices('\n').nth(CONTEXT_LINES).map_or(first, |(at, _)| first + at + 1);
-    let after = text[end..last].match_indices('\n').nth(CONTEXT_LINES).map_or(last, |(at, _)| end + at);
-    Span::new(before, after)
-}
-
-fn earlier_call(page: &mut Page, case: &Case, earlier: &EarlierCall) {
-    let row = &earlier.row;
-    let age = words::duration(case.row.time.duration_since(row.time));
-    let (ending, ink) = words::ending(row);
-    let outcome = row.outcome.map_or_else(|| "outcome unknown".into(), |outcome| format!("outcome {outcome}"));
-    let title = Text::of(format!("Earlier call to {}", row.tool), Ink::Strong).dot(format!("{age} before"), Ink::Text);
-    page.heading(title.dot(ending, ink).dot(outcome, Ink::Text));
-    let titles = [format!("EARLIER {}", row.decision), format!("THIS {}", case.row.decision)];
-    side_by_side(page, (&titles[0], &earlier.call.arguments), (&titles[1], &case.call.arguments));
-}
-
-/// Two sets of arguments, with `=` where they agree and `~` where they do not.
-fn side_by_side(page: &mut Page, left: (&str, &Map<String, Value>), right: (&str, &Map<String, Value>)) {
-    let sides = [arguments(left.1), arguments(right.1)];
-    let values = sides.each_ref().map(|side| side.iter().map(|it| (&it.pointer, it.value)).collect::<HashMap<_, _>>());
-    let all = || sides.iter().rev().flatten();
-    let names = all().map(|it| width_within(&it.path, 20).unwrap_or(20)).fold(8, usize::max);
-    let room = page.width().saturating_sub(names + 6) / 2;
-    page.line(Text::default().pad(names + 4).cell(left.0, room, Ink::Muted).then(right.0, Ink::Muted));
-    let mut listed = HashSet::new();
-    for argument in all().filter(|it| listed.insert(&it.pointer)) {
-        let pair = values.each_ref().map(|side| side.get(&argument.pointer));
-        let (sign, ink) = if pair[0] == pair[1] { ("= ", Ink::Muted) } else { ("~ ", Ink::Warning) };
-        let [old, new] =
-            pair.map(|it| it.map_or_else(|| Text::of("absent", Ink::Muted), |it| value_text(it, Vec::new())));
-        let start = Text::of(sign, ink).cell(&argument.path, names, Ink::Text);
-        if pair[0] == pair[1] || [&old, &new].iter().all(|side| width_within(side.as_str(), room).is_some()) {
-            page.line(start.cell(old.as_str(), room, Ink::Value).then(shorten(new.as_str(), room), Ink::Value));
-        } else {
-            page.line(start);
-            for (sign, ink, side) in [("  -│ ", Ink::Minus, old), ("  +│ ", Ink::Plus, new)] {
-                page.guttered(Text::of(sign, ink), Text::of(sign, ink), side);
-            }
-        }
     }
 }

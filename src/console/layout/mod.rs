@@ -1,13 +1,17 @@
 //! Turns what the daemon sends into rows of a given width, once, so that drawing costs only what is visible.
 
+mod argument_table;
 mod arguments;
 mod case;
+mod comparison;
 mod conversation;
 mod diff;
+mod disguise;
 mod evidence;
 mod glyph;
 mod ink;
 mod page;
+mod quote;
 mod text;
 pub mod words;
 

@@ -1,6 +1,6 @@
 //! A column of rows, wrapped once for one width.
 
-use super::glyph::{Flow, Form, glyphs};
+use super::glyph::{Flow, Form, glyphs, width_within};
 use super::{Highlight, Ink, Text, shorten};
 use crate::text::Span;
 
@@ -83,6 +83,15 @@ impl Page {
 
     pub fn wrap(&mut self, body: Text) {
         self.labelled(Text::default(), body);
+    }
+
+    /// Words that the agent chose, whole. More than one row of them gets a gutter, or they could pose as the console's.
+    pub fn caption(&mut self, text: Text) {
+        if width_within(text.as_str(), self.width).is_some() && !text.reverses_in(Span::whole(text.as_str())) {
+            return self.line(text);
+        }
+        let gutter = Text::of("│ ", Ink::Border);
+        self.guttered(gutter.clone(), gutter, text);
     }
 
     /// Wraps `body` to the right of `lead`.

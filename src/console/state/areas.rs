@@ -9,6 +9,7 @@ pub const SMALLEST: Size = Size::new(60, 16);
 const WIDE: u16 = 100;
 const QUEUE_WIDTH: u16 = 32;
 const ROOMY_EVIDENCE: usize = 12;
+const TALLEST_NOTICE: usize = 4;
 const BRAND_WIDTH: u16 = 12;
 /// Before the bars of a chart: a word and a count.
 pub const CHART_LABEL_WIDTH: usize = 15;
@@ -97,7 +98,8 @@ impl Areas {
         });
         areas.banners = take_top(&mut rest, rows(state.banners().len()));
         areas.keys = take_bottom(&mut rest, 1);
-        areas.notice = take_bottom(&mut rest, rows(state.notice_page(text_width).height())).inner(Margin::new(1, 0));
+        let notice = state.notice_page(text_width).height().min(TALLEST_NOTICE);
+        areas.notice = take_bottom(&mut rest, rows(notice)).inner(Margin::new(1, 0));
         if let Some(height) = state.dialog.as_ref().map(|dialog| dialog.page(text_width).height()).filter(|&it| it > 0)
         {
             let most = rest.height * 2 / 3;

@@ -3,16 +3,25 @@
 use std::ops::Range;
 use std::time::Instant;
 
-use super::{Areas, Phase, Scroll, State, Tab};
+use super::{Areas, Dialog, Phase, Scroll, State, Tab};
 use crate::console::event::Query;
 use crate::console::layout::{CaseSheet, Ink};
 use crate::protocol::DecisionId;
+use crate::protocol::views::Row;
 
 #[derive(Debug, Default)]
 pub struct CaseSlot {
     pub wanted: Option<DecisionId>,
     /// Always of `wanted`.
     pub open: Option<OpenCase>,
+}
+
+impl CaseSlot {
+    /// Whether the open case is the one that `row` describes, as it now stands.
+    pub fn is_of(&self, row: &Row) -> bool {
+        let shown = self.open.as_ref().map(|open| &open.sheet.case.row);
+        shown.is_some_and(|shown| shown.decision == row.decision && shown.digest == row.digest)
+    }
 }
 
 #[derive(Debug)]
@@ -68,6 +77,23 @@ impl State {
         let width = Areas::case_width(self.size);
         if let Some(open) = self.case.open.as_mut().filter(|open| open.sheet.call.width() != width) {
             open.rewrap(width);
+        }
+    }
+
+    pub(super) fn on_drawn(&mut self) {
+        if Areas::too_small(self.size) {
+            return;
+        }
+        let (areas, now) = (Areas::of(self), self.instant);
+        let in_view = self.shows_case() && !matches!(self.dialog, Some(Dialog::Help { .. }));
+        if let Some(open) = &mut self.case.open {
+            open.shown_since = open.shown_since.or(Some(now)).filter(|_| in_view);
+            if in_view {
+                open.note_drawn(open.scroll.upper..open.scroll.upper + usize::from(areas.upper.height));
+            }
+        }
+        if let Some(dialog) = &mut self.dialog {
+            dialog.note_drawn(areas.dialog, now);
         }
     }
 

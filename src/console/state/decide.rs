@@ -37,10 +37,7 @@ impl State {
     /// The selected case, if all of it has been on screen as it now stands; else why not.
     fn approvable(&self) -> Result<&Case, String> {
         let row = &self.answerable()?.row;
-        let open = self.case.open.as_ref().filter(|open| {
-            let shown = &open.sheet.case.row;
-            shown.decision == row.decision && shown.digest == row.digest && shown.digest.is_some()
-        });
+        let open = self.case.open.as_ref().filter(|_| self.case.is_of(row) && row.digest.is_some());
         match open {
             _ if Areas::too_small(self.size) => Err("The window is too small to approve in.".into()),
             None => Err("This call has not arrived whole, so it can only be denied.".into()),
@@ -84,7 +81,7 @@ impl State {
 
     pub(super) fn begin_approval(&mut self) -> Result<(), String> {
         let case = self.read_case()?;
-        let once = match case.row.waiters {
+        let once = match self.answerable()?.row.waiters {
             ..=1 => "This exact call, once.".into(),
             n => format!("This exact call, once: one of the {n} identical calls that wait."),
         };
@@ -110,7 +107,7 @@ impl State {
                 "This agent cannot take edited arguments. Deny the call with a note that says what to change.".into()
             );
         }
-        self.dialog = Some(Dialog::Edit(Editor::new(approval(case), &case.call.arguments)?));
+        self.dialog = Some(Dialog::Edit(Editor::new(approval(case), &case.call.arguments)?.into()));
         Ok(())
     }
 
@@ -175,24 +172,9 @@ impl State {
         }
     }
 
-    pub(super) fn on_drawn(&mut self) {
-        if Areas::too_small(self.size) {
-            return;
-        }
-        let (areas, now) = (Areas::of(self), self.instant);
-        let in_view = self.shows_case() && !matches!(self.dialog, Some(Dialog::Help { .. }));
-        if let Some(open) = &mut self.case.open {
-            open.shown_since = open.shown_since.or(Some(now)).filter(|_| in_view);
-            if in_view {
-                open.note_drawn(open.scroll.upper..open.scroll.upper + usize::from(areas.upper.height));
-            }
-        }
-        if let Some(dialog) = &mut self.dialog {
-            dialog.note_drawn(areas.dialog, now);
-        }
-    }
-
     pub(super) fn on_done(&mut self, order: &Order, result: Result<Receipt, Failure>) {
+        // The news of how it ended can overtake the receipt.
+        let ended = order.decision().and_then(|decision| self.did_not_run(&self.queue.get(decision)?.row));
         match (&result, order.decision()) {
             (_, None) => self.refresh(),
             (Ok(_), Some(decision)) => self.queue.remove(decision),
@@ -203,9 +185,9 @@ impl State {
             }
         }
         self.notice = Some(match result {
-            Ok(Receipt { entry }) => {
+            Ok(Receipt { entry }) => ended.unwrap_or_else(|| {
                 Text::of(done(order), Ink::Good).then(format!(", recorded as #{entry}"), Ink::Muted)
-            }
+            }),
             Err(Failure::Refused(why)) => Text::of("Not done: ", Ink::Bad).then(why, Ink::Text),
             Err(Failure::Unknown(why)) => {
                 Text::of("Outcome unknown, and not sent again: ", Ink::Warning).then(why, Ink::Text)

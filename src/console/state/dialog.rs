@@ -2,28 +2,24 @@
 
 use std::time::Instant;
 
-use crossterm::event::{Event, KeyCode, KeyEvent};
+use crossterm::event::{KeyCode, KeyEvent};
 use ratatui::layout::Rect;
-use tui_input::backend::crossterm::to_input_request;
-use tui_input::{Input, InputRequest};
+use tui_input::Input;
 
 use super::editor::Editor;
+use super::field::{around_cursor, paste_into, type_into};
 use super::{State, Tab, filter, inside};
 use crate::console::event::Order;
 use crate::console::keys::{self, Action, Key};
-use crate::console::layout::{Flow, Ink, Page, Text, glyphs};
+use crate::console::layout::{Ink, Page, Text};
 use crate::protocol::DecisionId;
-use crate::text::Span;
-
-/// The longest text that a field takes, in bytes.
-pub const LONGEST_INPUT: usize = 64 << 10;
 
 #[derive(Debug)]
 pub enum Dialog {
     Help { top: usize },
     Confirm(Confirm),
     Prompt(Prompt),
-    Edit(Editor),
+    Edit(Box<Editor>),
 }
 
 #[derive(Debug)]
@@ -42,11 +38,13 @@ pub struct Confirm {
     chosen: usize,
     /// Since when the chosen one has been on screen, whole.
     pub shown_since: Option<Instant>,
+    /// The edit that it asks about, to which Esc goes back.
+    edit: Option<Box<Editor>>,
 }
 
 impl Confirm {
     pub fn new(question: String, verb: &'static str, choices: Vec<Choice>) -> Self {
-        Self { question, verb, choices, chosen: 0, shown_since: None }
+        Self { question, verb, choices, chosen: 0, shown_since: None, edit: None }
     }
 
     pub fn single(question: String, verb: &'static str, consequence: &str, order: Order) -> Self {
@@ -98,7 +96,9 @@ impl Dialog {
             Self::Prompt(prompt) => {
                 let label =
                     if let Purpose::Note(_) = prompt.purpose { "Note for the agent (optional): " } else { "/ " };
-                page.line(Text::of(label, Ink::Muted).join(field(&prompt.input, width.saturating_sub(label.len()))));
+                page.line(
+                    Text::of(label, Ink::Muted).join(around_cursor(&prompt.input, width.saturating_sub(label.len()))),
+                );
                 if prompt.purpose == Purpose::HistoryFilter {
                     page.wrap(Text::of(filter::EXAMPLE, Ink::Muted));
                 }
@@ -138,45 +138,11 @@ impl Dialog {
     }
 }
 
-/// The part of a field that is around its cursor.
-pub fn field(input: &Input, width: usize) -> Text {
-    let text = format!("{} ", input.value());
-    let cursor = text.char_indices().nth(input.cursor()).map_or(0, |(at, _)| at);
-    let near = text.floor_char_boundary(cursor.saturating_sub(width * 4));
-    let before: Vec<_> = glyphs(&text, near, Flow::OneLine).take_while(|glyph| glyph.span.start < cursor).collect();
-    let mut used = 0;
-    let fitting = before.iter().rev().take_while(|glyph| {
-        used += glyph.width;
-        used + 12 <= width
-    });
-    let start = fitting.last().map_or(cursor, |glyph| glyph.span.start);
-    let body =
-        Text::of(&text[start..], Ink::Value).restyle(Span::new(0, 1).shifted(cursor - start), Ink::Value.reversed());
-    Text::of(if start > 0 { "…" } else { "" }, Ink::Muted).join(body)
-}
-
-pub fn type_into(input: &mut Input, key: KeyEvent) {
-    match to_input_request(&Event::Key(key)) {
-        Some(InputRequest::InsertChar(c)) => paste_into(input, c.encode_utf8(&mut [0; 4])),
-        Some(request) => drop(input.handle(request)),
-        None => {}
-    }
-}
-
-pub fn paste_into(input: &mut Input, pasted: &str) {
-    let mut value = input.value().to_owned();
-    if value.len() + pasted.len() <= LONGEST_INPUT {
-        // Terminals send the line breaks of a paste as carriage returns.
-        let pasted = pasted.replace("\r\n", "\n").replace('\r', "\n");
-        value.insert_str(value.char_indices().nth(input.cursor()).map_or(value.len(), |(at, _)| at), &pasted);
-        *input = Input::new(value).with_cursor(input.cursor() + pasted.chars().count());
-    }
-}
-
 impl State {
     /// `dialog` has been taken from the state, and is put back if it stays open.
     pub(super) fn on_dialog_key(&mut self, dialog: Dialog, event: KeyEvent) -> Result<(), String> {
         match (dialog, Key::of(event)) {
+            (Dialog::Confirm(confirm), Some(Key::Plain(KeyCode::Esc))) => self.dialog = confirm.edit.map(Dialog::Edit),
             (_, Some(Key::Plain(KeyCode::Esc))) => {}
             (Dialog::Help { top }, key) => {
                 let by = match key.and_then(|key| keys::action(self.tab, key)) {
@@ -193,7 +159,7 @@ impl State {
                 self.dialog = Some(Dialog::Prompt(prompt));
             }
             (Dialog::Edit(editor), Some(Key::Plain(KeyCode::Enter))) => match editor.review() {
-                Ok(confirm) => self.dialog = Some(Dialog::Confirm(confirm)),
+                Ok(confirm) => self.dialog = Some(Dialog::Confirm(Confirm { edit: Some(editor), ..confirm })),
                 Err(why) => {
                     self.dialog = Some(Dialog::Edit(editor));
                     return Err(why);

@@ -4,7 +4,8 @@ use crossterm::event::{KeyCode, KeyEvent};
 use serde_json::{Map, Value};
 use tui_input::Input;
 
-use super::dialog::{Choice, Confirm, LONGEST_INPUT, field, paste_into, type_into};
+use super::dialog::{Choice, Confirm};
+use super::field::{LONGEST_INPUT, around_cursor, paste_into, type_into};
 use crate::console::event::Order;
 use crate::console::keys::Key;
 use crate::console::layout::{Ink, Page, Text, arguments, changed_part, shorten};
@@ -18,7 +19,7 @@ const CONTEXT: usize = 30;
 
 #[derive(Debug)]
 struct Field {
-    path: String,
+    name: String,
     pointer: String,
     is_string: bool,
     before: String,
@@ -39,7 +40,7 @@ impl Editor {
         let fields = arguments(all).into_iter().filter_map(|it| {
             let before = it.value.as_str().map_or_else(|| it.value.to_string(), str::to_owned);
             let input = (before.len() <= LONGEST_INPUT).then(|| Input::new(before.clone()))?;
-            Some(Field { path: it.path, pointer: it.pointer, is_string: it.value.is_string(), before, input })
+            Some(Field { name: it.name, pointer: it.pointer, is_string: it.value.is_string(), before, input })
         });
         let fields: Vec<_> = fields.collect();
         if fields.is_empty() {
@@ -69,16 +70,16 @@ impl Editor {
     pub fn lay_out(&self, page: &mut Page) {
         let top = self.current.saturating_sub(VISIBLE_FIELDS / 2).min(self.fields.len().saturating_sub(VISIBLE_FIELDS));
         let visible = || self.fields.iter().enumerate().skip(top).take(VISIBLE_FIELDS);
-        let names = visible().map(|(_, it)| Text::of(shorten(&it.path, 24), Ink::Text).width()).fold(0, usize::max);
+        let names = visible().map(|(_, it)| Text::of(shorten(&it.name, 24), Ink::Text).width()).fold(0, usize::max);
         for (n, it) in visible() {
             let sign = if it.input.value() == it.before { "  " } else { "~ " };
             let start = Text::of(sign, Ink::Warning).cell(
-                &it.path,
+                &it.name,
                 names,
                 if n == self.current { Ink::Accent } else { Ink::Muted },
             );
             page.line(if n == self.current {
-                start.join(field(&it.input, page.width().saturating_sub(names + 4)))
+                start.join(around_cursor(&it.input, page.width().saturating_sub(names + 4)))
             } else {
                 start.then(it.input.value(), Ink::Value)
             });
@@ -89,13 +90,15 @@ impl Editor {
     pub fn review(&self) -> Result<Confirm, String> {
         let (mut edited, mut lines) = (self.arguments.clone(), Vec::new());
         for it in self.fields.iter().filter(|it| it.input.value() != it.before) {
-            let after = it.input.value();
-            let value = if it.is_string { Ok(after.into()) } else { serde_json::from_str(after) };
-            let value = value.map_err(|_| format!("{} needs JSON, such as 12.5, true or \"text\".", it.path))?;
+            let typed = it.input.value();
+            let value = if it.is_string { Ok(typed.into()) } else { serde_json::from_str(typed) };
+            let value = value.map_err(|_| format!("{} needs JSON, such as 12.5, true or \"text\".", it.name))?;
+            // What is sent, which is not what was typed if a number had to be rounded.
+            let after = &if it.is_string { typed.to_owned() } else { Value::to_string(&value) };
             if let Some(slot) = edited.pointer_mut(&it.pointer) {
                 *slot = value;
             }
-            let from = Text::of(format!("{}  ", it.path), Ink::Strong).join(change(&it.before, after, Ink::Minus));
+            let from = Text::of(format!("{}  ", it.name), Ink::Strong).join(change(&it.before, after, Ink::Minus));
             lines.push(from.then("  becomes  ", Ink::Muted).join(change(after, &it.before, Ink::Plus)));
         }
         if lines.is_empty() {

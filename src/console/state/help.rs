@@ -26,6 +26,7 @@ impl State {
         }
         entry(Text::of("▸", Ink::Bad), "An argument that a check objects to");
         entry(Text::of("\u{202E}", Ink::Value), "A character that would be invisible");
+        entry(Text::of("↵  →  ␣", Ink::Muted), "In a value: a line break, a tab, a space that ends a row");
         entry(Text::of("A  S  R", Ink::Muted), "Beside a quote: the agent, the system prompt, a tool's result");
         page
     }

@@ -7,6 +7,7 @@ mod chain;
 mod decide;
 mod dialog;
 mod editor;
+mod field;
 mod filter;
 mod help;
 mod history;

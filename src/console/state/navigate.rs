@@ -1,5 +1,6 @@
 //! Moving about: tabs, panes, lists and pages.
 
+use super::case::CaseSlot;
 use super::list::Cursor;
 use super::{Areas, Focus, Scroll, State, Tab};
 use crate::protocol::operator::Filter;
@@ -11,10 +12,13 @@ impl State {
     pub(super) fn show(&mut self, tab: Tab) {
         (self.tab, self.focus, self.zoomed, self.load_problem) = (tab, Focus::List, false, None);
         self.sessions.came_from = None;
-        if let Some(open) = &mut self.case.open {
-            open.shown_since = None;
-        } else {
-            self.case.wanted = None;
+        // One that failed to load, or to load again after a change, gets another try.
+        let outdated = self.queue.selected().is_some_and(|item| {
+            self.case.wanted == Some(item.row.decision) && item.waits() && !self.case.is_of(&item.row)
+        });
+        match &mut self.case.open {
+            Some(open) if !outdated => open.shown_since = None,
+            _ => self.case = CaseSlot::default(),
         }
         // Whoever comes to look at the chain wants to know of the files as they are now.
         if tab == Tab::Chain && self.chain.percent.is_none() {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Offline, State, Tab};
 use crate::console::event::{Effect, Query, Reply};
-use crate::console::layout::{Ink, words};
+use crate::console::layout::{Ink, Text, words};
 use crate::protocol::Resolution;
 use crate::protocol::operator::News;
 use crate::protocol::views::{Row, Status};
@@ -30,17 +30,11 @@ impl State {
     }
 
     fn on_row(&mut self, row: Row) {
-        let shown = self.case.open.as_ref().map(|open| &open.sheet.case.row);
-        let outdated = shown.is_none_or(|shown| shown.digest != row.digest || !row.is_waiting());
-        if self.case.wanted == Some(row.decision) && outdated {
+        if self.case.wanted == Some(row.decision) && !(self.case.is_of(&row) && row.is_waiting()) {
             self.fetch_case();
         }
-        // The operator has moved on, and would take it that the call ran.
-        let approved_here = row.answer.as_ref().is_some_and(|it| it.approved && it.by.to_string() == self.operator);
-        if approved_here
-            && matches!(row.resolution, Some(Resolution::Denied | Resolution::Expired | Resolution::Withdrawn))
-        {
-            self.tell(Ink::Warning, format!("{} did not run: {}.", row.decision, words::ending(&row).0));
+        if let Some(warning) = self.did_not_run(&row) {
+            self.notice = Some(warning);
         }
         if let Some(listed) = self.history.list.find_mut(|listed| listed.decision == row.decision) {
             listed.clone_from(&row);
@@ -48,6 +42,14 @@ impl State {
         if self.queue.note(row) {
             self.ring();
         }
+    }
+
+    /// A warning for an operator who approved this call, and would take it that it ran.
+    pub(super) fn did_not_run(&self, row: &Row) -> Option<Text> {
+        let approved_here = row.answer.as_ref().is_some_and(|it| it.approved && it.by.to_string() == self.operator);
+        let stopped = matches!(row.resolution, Some(Resolution::Denied | Resolution::Expired | Resolution::Withdrawn));
+        (approved_here && stopped)
+            .then(|| Text::of(format!("{} did not run: {}.", row.decision, words::ending(row).0), Ink::Warning))
     }
 
     fn on_status(&mut self, status: Status, after_a_break: bool) {

@@ -77,6 +77,9 @@ impl State {
         if self.sessions.request.as_ref() != Some(request) {
             return;
         }
+        if self.sessions.sheet.as_ref().is_some_and(|shown| shown.detail.marks != sheet.detail.marks) {
+            self.withdraw_clearing();
+        }
         let height = usize::from(Areas::of(self).lower.height);
         let sessions = &mut self.sessions;
         let sought = sessions.sought.take();
@@ -104,6 +107,16 @@ impl State {
             request.before = None;
         }
         sessions.sheet = Some(sheet);
+    }
+
+    /// A `y` would also clear marks that the operator has not seen.
+    fn withdraw_clearing(&mut self) {
+        if let Some(Dialog::Confirm(confirm)) = &self.dialog
+            && matches!(confirm.choice().order, Order::Control(ControlSession { control: Control::Clear, .. }))
+        {
+            self.dialog = None;
+            self.tell(Ink::Warning, "This session's marks have changed; read them again.");
+        }
     }
 
     /// The conversation was scrolled past its first or last row.

@@ -131,3 +131,12 @@ fn the_chain_shows_progress_and_a_break_shows_on_every_tab() {
         rig.press(tab).shows("CHAIN BROKEN  entry 17 was edited");
     }
 }
+
+#[test]
+fn the_reason_that_a_case_did_not_load_is_shown_to_its_end() {
+    let mut rig = Rig::new(SMALL, []);
+    rig.silent = true;
+    let why = format!("{}; use a terminal of your own", "refused ".repeat(10));
+    rig.announce(payment()).event(Event::Reply(Query::Case { decision: DecisionId(41), width: 76 }, Err(why)));
+    rig.shows("use a terminal of your own");
+}

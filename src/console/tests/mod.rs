@@ -1,6 +1,7 @@
 //! The console with no threads or sockets: events go in, and effects and frames come out.
 
 mod browsing;
+mod disguises;
 mod faults;
 mod fixtures;
 mod properties;

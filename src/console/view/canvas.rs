@@ -8,8 +8,8 @@ use crate::console::theme::Theme;
 use crate::text::Span;
 
 /// Each of the console's own symbols, and what a terminal without UTF-8 gets for it.
-const SYMBOLS: &str = "─│╭╮╰╯├┤┃▌▸·…↓↑←↵→×●✓✗▁▂▃▄▅▆▇█";
-const IN_ASCII: &str = "-|++++++#>>-~v^<$>x*+X_..::||#";
+const SYMBOLS: &str = "─│╭╮╰╯├┤┃▌▸·…↓↑←↵␣→×●✓✗▁▂▃▄▅▆▇█";
+const IN_ASCII: &str = "-|++++++#>>-~v^<$_>x*+X_..::||#";
 
 pub struct Canvas<'a> {
     buffer: &'a mut Buffer,
@@ -68,7 +68,13 @@ impl<'a> Canvas<'a> {
                 return after(area, usize::MAX);
             }
             let faint = if pen.reversed { pen } else { Ink::Border.into() };
+            let ends_row = || glyph.span.end == span.end || text.as_str()[glyph.span.end..].starts_with('\n');
+            let is_exact = flow == Flow::Lines && !text.is_prose && pen.is_verbatim();
             match &glyph.form {
+                // Or `/tmp/x /`, wrapped at its space, would read as `/tmp/x/`.
+                Form::Plain if is_exact && glyph.span.of(text.as_str()) == " " && ends_row() => {
+                    self.put(area.x, area.y, "␣", faint);
+                }
                 Form::Plain => self.put(area.x, area.y, glyph.span.of(text.as_str()), pen),
                 Form::StandIn(name) => {
                     for (x, n) in (area.x..).zip(0..name.len()) {
@@ -156,8 +162,15 @@ impl<'a> Canvas<'a> {
         (start..start + thumb).for_each(|n| self.put(x, row(area, n).y, "┃", ink.into()));
     }
 
-    /// A few lines in the middle of `area`.
+    /// A few lines in the middle of `area`. A lone one that is too long wraps, since an error ends with its remedy.
     pub fn centred(&mut self, area: Rect, lines: &[Text]) {
+        if let [long] = lines
+            && long.width() > area.width.into()
+        {
+            let mut page = Page::new(area.width.into());
+            page.wrap(long.clone());
+            return self.page(area, &page, 0);
+        }
         let top = usize::from(area.height).saturating_sub(lines.len()) / 2;
         for (n, line) in lines.iter().enumerate() {
             let indent = usize::from(area.width).saturating_sub(line.width()) / 2;
