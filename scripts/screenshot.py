@@ -163,12 +163,18 @@ def capture(binary: Path) -> str:
             tmux("send-keys", "q")
 
 
+def without_operator(screen: str) -> str:
+    """Blank the login name of whoever takes the picture, which stands before the state of the link."""
+    name = r"(?<= )[\w.-]+(?= +(?:\x1b\[[0-9;]*m)*● live)"
+    return re.sub(name, lambda found: " " * len(found[0]), screen, count=1)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("binary", type=Path, help="the secondkey program")
     parser.add_argument("picture", type=Path, help="the PNG file to write")
     arguments = parser.parse_args()
-    render(capture(arguments.binary)).save(arguments.picture, optimize=True)
+    render(without_operator(capture(arguments.binary))).save(arguments.picture, optimize=True)
 
 
 if __name__ == "__main__":
