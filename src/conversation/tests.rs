@@ -47,7 +47,7 @@ fn only_whole_keys_and_fields_equal_a_value() {
         (json!("#B2"), None),
     ] {
         let needle = needle(value.clone());
-        let found = conversation.fields_equal(&needle).next().map(|at| (at.field.path().join("."), at.is_key, at.echo));
+        let found = conversation.fields_equal(&needle).next().map(|at| (at.field.path(), at.is_key, at.echo));
         assert_eq!(found, want.map(|(path, is_key, echo)| (path.to_owned(), is_key, echo)), "{value}");
     }
 }

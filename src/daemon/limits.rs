@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::protocol::rpc::RpcError;
 
@@ -19,6 +19,9 @@ pub const UNSETTLED_PER_SESSION: usize = 1000;
 pub const NAME_BYTES: usize = 4096;
 pub const NOTE_BYTES: usize = 4096;
 pub const NESTING: usize = 64;
+/// The dotted paths of an object's values may add up to this many MiB, and `PATH_BYTES_A_VALUE` more for each value.
+const PATHS_MIB: usize = 4;
+const PATH_BYTES_A_VALUE: usize = 256;
 pub const LONGEST_GRANT: Duration = Duration::from_secs(24 * 3600);
 pub const LONGEST_WAIT: Duration = Duration::from_secs(30 * 24 * 3600);
 /// Rows or blocks in one reply.
@@ -52,5 +55,41 @@ pub fn check_nesting<'a>(what: &str, values: impl IntoIterator<Item = &'a Value>
     match values.into_iter().all(|value| fits(value, NESTING)) {
         true => Ok(()),
         false => Err(exceeded(format!("{what}: nested deeper than {NESTING} levels"))),
+    }
+}
+
+/// Checks the shape of a call's arguments, or of its facts.
+pub fn check_fields(what: &str, fields: &Map<String, Value>) -> Result<(), RpcError> {
+    check_nesting(what, fields.values())?;
+    check_paths(what, fields.iter().map(|(key, value)| (key.as_str(), value)))
+}
+
+/// Leaves, traces and compiled schemas each hold their whole path, so a long key is paid for once for every value
+/// below it. The nesting must have been checked.
+pub fn check_paths<'a>(what: &str, named: impl IntoIterator<Item = (&'a str, &'a Value)>) -> Result<(), RpcError> {
+    #[derive(Default)]
+    struct Tally {
+        values: usize,
+        path_bytes: usize,
+    }
+    fn add(tally: &mut Tally, path: usize, value: &Value) {
+        tally.values += 1;
+        tally.path_bytes = tally.path_bytes.saturating_add(path);
+        let digits = |position: usize| position.checked_ilog10().unwrap_or_default() as usize + 1;
+        match value {
+            Value::Array(items) => items.iter().enumerate().for_each(|(n, it)| add(tally, path + 1 + digits(n), it)),
+            Value::Object(fields) => fields.iter().for_each(|(key, it)| add(tally, path + 1 + key.len(), it)),
+            _ => {}
+        }
+    }
+    let mut tally = Tally::default();
+    named.into_iter().for_each(|(name, value)| add(&mut tally, name.len(), value));
+    let Tally { values, path_bytes } = tally;
+    match path_bytes <= (PATHS_MIB << 20) + values * PATH_BYTES_A_VALUE {
+        true => Ok(()),
+        false => Err(exceeded(format!(
+            "{what}: the paths of {values} values add up to {path_bytes} bytes, past the limit of {PATHS_MIB} MiB \
+             and {PATH_BYTES_A_VALUE} bytes a value; use shorter keys"
+        ))),
     }
 }

@@ -79,6 +79,7 @@ impl Desk<'_> {
         books.store_once(&digest, || {
             let tools: Value = serde_json::from_str(json.get()).map_err(|error| bad(&error))?;
             limits::check_nesting("tools", [&tools])?;
+            limits::check_paths("tools", [("", &tools)])?;
             let definitions = read_definitions(&tools).map_err(|error| bad(&error))?;
             let definitions = definitions.into_iter().map(|definition| books.intake.definition(definition)).collect();
             Ok(Event::Tools(ToolsStored { digest: digest.clone(), definitions }))

@@ -9,6 +9,8 @@ use crate::conversation::{Author, BlockId, FieldMatch, Leaf, Mention, Needle, Pl
 /// A trace shows this many places, and a search for the best one reads this many mentions.
 const PLACES: usize = 3;
 const MENTIONS_COMPARED: usize = 64;
+/// Every value from a result repeats the name of its tool.
+const LONGEST_TOOL_NAME: usize = 256;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -63,7 +65,9 @@ fn trusted_origin(cx: &Context, leaf: &Leaf, needle: &Needle) -> Option<(Origin,
         .or_else(|| is_fact(cx, leaf.value, needle).then(|| (Origin::Fact, Vec::new())))
         .or_else(|| {
             let found = vouching_fields(cx, needle).next()?;
-            let origin = Origin::Field { tool: found.field.tool().to_owned(), field: found.field.path().join(".") };
+            let tool = found.field.tool();
+            let tool = tool[..tool.floor_char_boundary(LONGEST_TOOL_NAME)].to_owned();
+            let origin = Origin::Field { tool, field: found.field.path() };
             Some((origin, vec![found.place]))
         })
 }

@@ -2,10 +2,10 @@
 
 use std::io::Write;
 
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use crate::escalations::{POLICY, held};
-use crate::harness::{Connection, Daemon, eventually};
+use crate::harness::{Connection, Daemon, eventually, id};
 
 #[test]
 fn a_line_past_the_limit_is_refused_and_one_of_megabytes_is_not() {
@@ -71,4 +71,56 @@ fn a_client_that_never_reads_and_a_frozen_console_hold_up_nobody() {
     while !frozen.read().to_string().contains(&wanted) {}
     drop(frozen);
     eventually("the console to be gone", || (daemon.json(&["status"])[0]["consoles"] == 0).then_some(()));
+}
+
+fn under_one_key(key_bytes: usize, values: impl Iterator<Item = impl Into<Value>>) -> Value {
+    json!({"k".repeat(key_bytes): values.collect::<Value>()})
+}
+
+#[test]
+fn a_huge_key_above_many_values_is_refused_wherever_it_arrives() {
+    let daemon = Daemon::with_policy(POLICY);
+    let mut agent = daemon.agent();
+    let wide = under_one_key(20_000, 0..2000);
+    let call = json!({"name": "store", "arguments": wide});
+    let tool = json!({"name": "store", "input_schema": {"properties": wide}});
+    for (method, what, mut params) in [
+        ("propose", "arguments", json!({"call": call})),
+        ("propose", "facts", json!({"call": {"name": "store", "arguments": {}}, "facts": wide})),
+        ("observe", "arguments", json!({"call": call, "outcome": "ok"})),
+        ("open", "tools", json!({"tools": [tool]})),
+    ] {
+        params["session"] = "s".into();
+        let error = agent.try_request(method, params).unwrap_err();
+        assert_eq!(error["code"], -32004, "{error}");
+        assert!(error["message"].as_str().unwrap().starts_with(&format!("{what}: the paths of")), "{error}");
+    }
+    let ruling = held(&mut agent, 200, json!({"editable": true}));
+    assert!(daemon.fails(&["approve", id(&ruling), "--arguments", &wide.to_string()]).contains("shorter keys"));
+}
+
+#[test]
+fn paths_are_taken_up_to_their_limit_and_a_bulk_call_is_within_it() {
+    let daemon = Daemon::start();
+    let mut agent = daemon.agent();
+    // The list and its ten items have the key in their paths, and each item two bytes more.
+    let longest = ((4 << 20) + 11 * 256 - 10 * 2) / 11;
+    let mut is_taken = |arguments| {
+        agent.try_request("propose", json!({"session": "s", "call": {"name": "get", "arguments": arguments}})).is_ok()
+    };
+    assert_eq!([longest, longest + 1].map(|key| is_taken(under_one_key(key, 0..10))), [true, false]);
+    let page = |n| (format!("https://shop.example/{}{n}", "aisle/".repeat(30)), json!({"hits": n, "days": [1, 2]}));
+    assert!(is_taken(json!({"pages": (0..5000).map(page).collect::<Map<_, _>>()})));
+}
+
+#[test]
+fn a_huge_key_in_a_result_is_not_repeated_for_each_value_that_is_traced_to_it() {
+    let daemon = Daemon::start();
+    let mut agent = daemon.agent();
+    let ids = || (1000..1200).map(|n| format!("W{n}"));
+    agent.run("s", "list_orders", json!({}), &under_one_key(20_000, ids()).to_string());
+    let ruling = agent.propose("s", "get_orders", under_one_key(3, ids()));
+    let case = daemon.json(&["show", id(&ruling)]).remove(0);
+    assert_eq!(case["traces"][7]["origin"]["field"]["field"], format!("…{}.7", "k".repeat(255)));
+    assert!(case.to_string().len() < 200_000);
 }

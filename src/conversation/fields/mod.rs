@@ -4,12 +4,17 @@ mod literal;
 mod tree;
 mod yaml;
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 
 use super::{BlockId, Call, Place};
 use crate::text::Span;
 pub(super) use tree::Tree;
 use tree::{Kind, Node};
+
+/// Each traced value holds its field's path, and a result may put thousands of values under one huge key.
+const LONGEST_PATH: usize = 256;
 
 /// Where each key and scalar of a structured text is written, quotes included, in order.
 /// Empty for free text and for one bare value.
@@ -41,7 +46,7 @@ impl Eq for Field<'_> {}
 
 impl std::fmt::Debug for Field<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}.{} in block {}", self.tool(), self.path().join("."), self.block)
+        write!(f, "{}.{} in block {}", self.tool(), self.path(), self.block)
     }
 }
 
@@ -102,11 +107,17 @@ impl<'a> Field<'a> {
         self.node().position as usize
     }
 
-    /// The keys and list positions that lead to it.
-    pub fn path(self) -> Vec<String> {
-        let step = |field: Self| field.key().map_or_else(|| field.position().to_string(), str::to_owned);
-        let mut path: Vec<_> = self.ancestry().filter(|field| field.parent().is_some()).map(step).collect();
-        path.reverse();
+    /// The keys and list positions that lead to it, joined by dots, for people to read. A long one loses its start.
+    pub fn path(self) -> String {
+        let mut path = String::new();
+        for (depth, field) in self.ancestry().filter(|field| field.parent().is_some()).enumerate() {
+            let step = field.key().map_or_else(|| field.position().to_string().into(), Cow::from);
+            let cut = step.ceil_char_boundary((path.len() + step.len()).saturating_sub(LONGEST_PATH).min(step.len()));
+            path = [&step[cut..], if depth == 0 { "" } else { "." }, &path].concat();
+            if cut > 0 || path.len() > LONGEST_PATH + 1 {
+                return format!("…{path}");
+            }
+        }
         path
     }
 

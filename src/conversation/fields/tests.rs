@@ -20,7 +20,7 @@ fn json_yaml_and_python_give_the_same_fields_with_their_own_spans() {
         let root = Field::root(&tree, 0, &call);
         assert_eq!(root.to_value(), want, "{text}");
         let id = root.leaves().nth(1).unwrap();
-        assert_eq!((id.place().span.of(text), id.path().join(".").as_str()), (quoted, "items.0.id"));
+        assert_eq!((id.place().span.of(text), id.path().as_str()), (quoted, "items.0.id"));
         assert_eq!(root.around(id.place().span), Some(id));
         assert_eq!(root.around(id.key_place().unwrap().span), Some(id));
         let record = id.record().unwrap().place().span.of(text);

@@ -45,7 +45,7 @@ impl Agent {
 impl Desk<'_> {
     /// The decision on a call that has run. One that was never proposed is ruled on now, for the record.
     fn decision_on(&mut self, call: Call) -> Result<DecisionId, RpcError> {
-        limits::check_nesting("arguments", call.arguments.values())?;
+        limits::check_fields("arguments", &call.arguments)?;
         let proposal = steps::proposal(&self.daemon.books.intake, self.session(), call, Default::default());
         match self.session().proposal_of(&proposal.call) {
             Some(record) => Ok(record.decision),

@@ -19,8 +19,8 @@ impl Agent {
         limits::check_name("the tool's name", &call.name)?;
         call.id.iter().filter(|id| !id.is_empty()).try_for_each(|id| limits::check_name("the call's id", id))?;
         key.iter().try_for_each(|key| limits::check_name("key", key))?;
-        limits::check_nesting("arguments", call.arguments.values())?;
-        limits::check_nesting("facts", facts.values())?;
+        limits::check_fields("arguments", &call.arguments)?;
+        limits::check_fields("facts", &facts)?;
         self.proposes.call_once(|| self.note_process(self.pid));
         let processes = self.processes.lock().clone();
 
