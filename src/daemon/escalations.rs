@@ -15,6 +15,7 @@ use crate::guard::{consent, digest, grant};
 use crate::protocol::Verdict;
 use crate::protocol::operator::Approve;
 use crate::protocol::rpc::RpcError;
+use crate::text::arguments::arguments;
 
 pub fn conflict(message: impl ToString) -> RpcError {
     RpcError::new(RpcError::CONFLICT, message)
@@ -30,6 +31,16 @@ pub fn case_digest(session: &Session, record: &CallRecord) -> Option<String> {
 pub fn user_blocks(session: &Session, start: BlockId) -> &[BlockId] {
     let all = session.conversation.blocks_by(Author::User);
     &all[all.partition_point(|block| *block < start)..]
+}
+
+/// The paths at which an edit has new values. Where a key with dots gives several values one path, all must be new.
+fn typed_paths(proposed: &Call, edited: &Call) -> Vec<String> {
+    let before: foldhash::HashMap<_, _> =
+        arguments(&proposed.arguments).into_iter().map(|it| (it.pointer, it.value)).collect();
+    let leaves = arguments(&edited.arguments).into_iter().filter(|it| it.is_leaf());
+    let (kept, typed): (Vec<_>, Vec<_>) = leaves.partition(|it| before.get(&it.pointer) == Some(&it.value));
+    let kept: foldhash::HashSet<_> = kept.into_iter().map(|it| it.path).collect();
+    typed.into_iter().map(|it| it.path).filter(|path| !kept.contains(path)).collect()
 }
 
 impl Desk<'_> {
@@ -164,17 +175,14 @@ impl Desk<'_> {
         if !proposed.editable {
             return Err(conflict(format!("the agent behind {decision} cannot run edited arguments")));
         }
-        limits::check_nesting("arguments", arguments.values())?;
+        limits::check_fields("arguments", &arguments)?;
         let call = Call { arguments, ..proposed.call.clone() };
         let (call, notes) = self.daemon.books.intake.edited_call(self.session(), proposed, call);
         // The client can put back only the secrets that it sent.
         if !unknown_placeholders(&proposed.call, &call).is_empty() {
             return Err(conflict("the edit holds a secret, or a placeholder, that the call did not"));
         }
-        let before: foldhash::HashMap<_, _> =
-            proposed.call.leaves().into_iter().map(|leaf| (leaf.path, leaf.value)).collect();
-        let typed = call.leaves().into_iter().filter(|leaf| before.get(&leaf.path) != Some(&leaf.value));
-        let edited = typed.map(|leaf| leaf.path).collect();
+        let edited = typed_paths(&proposed.call, &call);
         Ok(Proposal { call, notes, edited, ..proposed.clone() })
     }
 

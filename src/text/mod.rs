@@ -1,5 +1,6 @@
 //! Spans, normalising, and the one escaper for all that is shown to a person.
 
+pub mod arguments;
 pub mod escape;
 pub mod json;
 pub mod normalise;

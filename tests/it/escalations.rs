@@ -320,3 +320,26 @@ fn no_printed_command_lets_a_call_disguise_itself() {
         }
     }
 }
+
+#[test]
+fn of_two_values_with_one_path_an_untouched_one_is_not_the_operators() {
+    let daemon = Daemon::with_policy(&format!("{POLICY}[tools.pay]\nfrom.to = ['user']\n"));
+    let mut agent = daemon.agent();
+    agent.say("s", "user", "Pay ann_1 and bob_2.");
+    let twins = |dotted, nested, amount| json!({"to.id": dotted, "to": {"id": nested}, "amount": amount, "tags": []});
+    let call = json!({"name": "pay", "arguments": twins("ann_1", "bob_2", 200)});
+    let ruling = agent.request("propose", json!({"session": "s", "call": call, "editable": true}));
+    let shown = daemon.ok(&["show", id(&ruling)]);
+    for name in [
+        "\n  \"to.id\"  [the user's words]\n    | ann_1",
+        "\n  to.id  [the user's words]\n    | bob_2",
+        "tags\n    | []",
+    ] {
+        assert!(shown.contains(name), "{name} in {shown}");
+    }
+    // A path that counted as typed would excuse the value that was left as well.
+    let edit = twins("ann_1", "cat_3", 200).to_string();
+    assert!(daemon.fails(&["approve", id(&ruling), "--arguments", &edit]).contains("stopped by from"));
+    daemon.ok(&["approve", id(&ruling), "--arguments", &twins("dan_4", "cat_3", 150).to_string()]);
+    assert_eq!(agent.wait(&ruling, 0)["arguments"], twins("dan_4", "cat_3", 150));
+}

@@ -7,6 +7,7 @@ use super::lists::{standing, state};
 use crate::cli::when;
 use crate::protocol::views::{Case, Quote, SessionDetail, Speaker};
 use crate::protocol::{BlockId, Evidence, Origin, Place};
+use crate::text::arguments::{arguments, key_text};
 use crate::text::{Span, escape};
 
 #[derive(Default)]
@@ -78,7 +79,7 @@ impl Page {
         if !fields.is_empty() {
             self.heading(heading);
         }
-        fields.iter().for_each(|(name, value)| self.line(format!("  {name} = {value}")));
+        fields.iter().for_each(|(name, value)| self.line(format!("  {} = {value}", key_text(name))));
     }
 
     fn findings(&mut self, case: &Case) {
@@ -94,18 +95,22 @@ impl Page {
     }
 
     fn arguments(&mut self, case: &Case) {
-        for (leaf, trace) in case.call.leaves().iter().zip(&case.traces) {
-            self.line(format!("  {}  [{}]", leaf.path, origin(&trace.origin)));
+        let mut traces = case.traces.iter();
+        for argument in arguments(&case.call.arguments) {
+            let trace = argument.is_leaf().then(|| traces.next()).flatten();
+            let from = trace.map(|trace| format!("  [{}]", origin(&trace.origin))).unwrap_or_default();
+            self.line(format!("  {}{from}", argument.name));
             let evidence = case.findings.iter().flat_map(|finding| &finding.evidence);
             let mut marks: Vec<_> = evidence
                 .filter_map(|evidence| match evidence {
-                    Evidence::Argument { path, span } if *path == leaf.path => *span,
+                    Evidence::Argument { path, span } if *path == argument.path => *span,
                     _ => None,
                 })
                 .collect();
             marks.sort();
-            self.quote(&leaf.value.as_str().map_or_else(|| leaf.value.to_string(), String::from), &marks, false);
-            trace.places.iter().take(2).for_each(|place| self.place(case, *place, ""));
+            let value = argument.value;
+            self.quote(&value.as_str().map_or_else(|| value.to_string(), String::from), &marks, false);
+            trace.iter().flat_map(|trace| &trace.places).take(2).for_each(|place| self.place(case, *place, ""));
         }
     }
 }

@@ -8,8 +8,8 @@ use crate::conversation::{FieldMatch, Mention, Needle};
 use crate::guard::{Context, Finding, consent, protection, trace};
 use crate::policy::path::{Step, hides_structure};
 use crate::policy::{Source, Verdict};
-pub use paths::{fits_wildcards, steps_to};
-use paths::{is_at, rule_at, rule_below};
+pub use paths::fits_wildcards;
+use paths::{is_at, rule_at, rule_below, steps_to};
 
 const CHECK: &str = "from";
 
@@ -81,7 +81,11 @@ impl<'a> Walk<'a> {
     fn judge(&mut self, value: &Value, is_key: bool) {
         let (tool, steps) = (&self.cx.tool_policy, &self.steps);
         let hidden = || rule_below(tool, steps).filter(|_| !is_key && hides_structure(value));
-        let Some((rule, sources)) = rule_at(tool, steps).or_else(hidden) else { return };
+        let path = || steps.iter().map(Step::to_string).collect::<Vec<_>>().join(".");
+        // Other checks pass over all that `covers` claims, and it knows only the path, which a key with dots can borrow.
+        let has_dots = || steps.iter().any(|step| matches!(step, Step::Key(key) if key.contains('.')));
+        let borrowed = || has_dots().then(|| rule_at(tool, &steps_to(&self.cx.call.arguments, &path())))?;
+        let Some((rule, sources)) = rule_at(tool, steps).or_else(hidden).or_else(borrowed) else { return };
         let in_policy = |step: &Step| match step {
             Step::Position(_) => true,
             Step::Key(key) => key.split('.').all(|part| rule.split('.').any(|named| named == part)),
@@ -89,7 +93,7 @@ impl<'a> Walk<'a> {
         if self.has_enough(Verdict::Deny) || (is_key && self.steps.last().is_some_and(in_policy)) {
             return;
         }
-        let path = self.steps.iter().map(Step::to_string).collect::<Vec<_>>().join(".");
+        let path = path();
         // Keys are the model's own text, and may be copied from a tool. Only the policy's are repeated to it.
         let name = if self.steps.iter().all(in_policy) { &path } else { rule };
         if !trace::is_edited(self.cx, &path)

@@ -20,23 +20,28 @@ pub fn rule_below<'p>(tool: &'p ToolPolicy, steps: &[Step]) -> Option<&'p (Strin
     tool.from.iter().find(|(path, _)| left_after(path, steps).is_some_and(|left| !left.is_empty()))
 }
 
-/// The steps of a leaf's dotted path. From where `arguments` stop bearing them out, the rest is one key with dots.
+/// The steps of a dotted path, by the shortest keys that `arguments` bear out. Where none does, the rest is one key.
 pub fn steps_to<'a>(arguments: &Map<String, Value>, path: &'a str) -> Vec<Step<'a>> {
+    const MOST_DOTS_TRIED: usize = 16;
     let (mut steps, mut inside, mut left) = (Vec::new(), None::<&Value>, path);
-    while !left.is_empty() {
-        let (first, rest) = left.split_once('.').unwrap_or((left, ""));
-        let next = match inside {
-            None => arguments.get(first).map(|value| (Step::Key(first), value)),
-            Some(Value::Array(items)) => first.parse().ok().and_then(|at| Some((Step::Position(at), items.get(at)?))),
-            Some(value) => value.get(first).map(|value| (Step::Key(first), value)),
+    loop {
+        let enter = |(dot, _): (usize, &str)| {
+            let name = &left[..dot];
+            let (step, value) = match inside {
+                None => (Step::Key(name), arguments.get(name)?),
+                Some(Value::Array(items)) => {
+                    name.parse().ok().and_then(|at| Some((Step::Position(at), items.get(at)?)))?
+                }
+                Some(value) => (Step::Key(name), value.get(name)?),
+            };
+            (value.is_array() || value.is_object()).then(|| (step, value, &left[dot + 1..]))
         };
-        let Some((step, value)) = next else {
-            steps.push(Step::Key(left));
-            break;
-        };
+        let Some((step, value, rest)) = left.match_indices('.').take(MOST_DOTS_TRIED).find_map(enter) else { break };
         steps.push(step);
         (inside, left) = (Some(value), rest);
     }
+    let position = left.parse().ok().filter(|_| inside.is_some_and(Value::is_array));
+    steps.push(position.map_or(Step::Key(left), Step::Position));
     steps
 }
 
