@@ -34,6 +34,11 @@ pub trait History: Sync {
 
     /// The arguments of the calls that were released and not refused; newest first.
     fn calls(&self, tools: &[ToolPattern], within: Option<Duration>) -> Vec<&Arguments>;
+
+    /// Whether the results are those of many users.
+    fn is_shared(&self) -> bool {
+        false
+    }
 }
 
 /// The call that an expression is about.
@@ -83,6 +88,11 @@ impl Expression {
 
     pub(super) fn queries(&self) -> &[Query] {
         &self.queries
+    }
+
+    /// Whether it asks about the session's earlier calls, apart from their results.
+    pub fn reads_calls(&self) -> bool {
+        self.queries.iter().any(|query| !query.reads_results())
     }
 
     /// An error is the cause, as a phrase.

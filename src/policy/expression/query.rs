@@ -45,9 +45,17 @@ pub struct Query {
 }
 
 impl Query {
+    pub(super) fn reads_results(&self) -> bool {
+        matches!(self.question, Question::Result | Question::HasResult | Question::Results)
+    }
+
     fn answer(&self, history: &dyn History, called_with: &Arguments) -> Result<Box<dyn Val>, ExecutionError> {
         let results = |most| history.results(&self.tools, called_with, most);
         let calls = || history.calls(&self.tools, self.within);
+        if history.is_shared() && self.reads_results() && called_with.is_empty() && !results(1).is_empty() {
+            let tools = self.tool_names();
+            return Err(failure(format!("many users share this session, so a result of `{tools}` may be another's")));
+        }
         Ok(match self.question {
             Question::Result => json::to_cel(results(1).first().ok_or_else(|| self.no_result())?),
             Question::HasResult => Box::new(CelBool::from(!results(1).is_empty())),
@@ -63,8 +71,12 @@ impl Query {
         })
     }
 
+    fn tool_names(&self) -> String {
+        self.tools.iter().map(ToolPattern::as_str).collect::<Vec<_>>().join("` or `")
+    }
+
     fn no_result(&self) -> ExecutionError {
-        let tools = self.tools.iter().map(ToolPattern::as_str).collect::<Vec<_>>().join("` or `");
+        let tools = self.tool_names();
         failure(match self.arguments.as_slice() {
             [] => format!("the session has no result of `{tools}`"),
             names => format!("the session has no result of `{tools}` for this `{}`", names.join("` and `")),

@@ -84,3 +84,54 @@ fn a_rule_in_shadow_is_recorded_and_checks_take_the_verdict_that_the_policy_give
     assert_eq!(pay(&mut agent, "s", 11)["verdict"], "deny");
     assert_eq!([0, 1].map(|_| agent.propose("s", "add_note", json!({}))["verdict"].clone()), ["allow", "allow"]);
 }
+
+#[test]
+fn in_a_shared_session_what_another_user_did_never_satisfies_a_rule() {
+    let rules = [
+        ("result('find_user').id == args.user", "escalate"),
+        ("result('find_user', {}).id == args.user", "escalate"),
+        ("has_result('find_*')", "escalate"),
+        ("results('find_user').exists(user, user.id == args.user)", "escalate"),
+        ("count('find_user') > 0", "escalate"),
+        ("calls('find_user').size() == 1", "escalate"),
+        ("sum('find_user', 'credit') >= 5", "escalate"),
+        ("result('find_user', {'name': 'Ann'}).id == args.user", "allow"),
+        ("!has_result('report_fraud')", "allow"),
+        ("count('find_user') < 2", "allow"),
+    ];
+    let rule = |(n, (require, _))| {
+        format!("[[rules]]\nname = 'r{n}'\ntools = 'get_{n}'\nrequire = \"{require}\"\notherwise = 'deny'\n")
+    };
+    let daemon = Daemon::with_policy(&rules.into_iter().enumerate().map(rule).collect::<String>());
+    let mut agent = daemon.agent();
+    agent.request("open", json!({"session": "all", "audience": "shared"}));
+    for session in ["all", "own"] {
+        agent.run(session, "find_user", json!({"name": "Ann", "credit": 5}), r#"{"id": "ann_1"}"#);
+    }
+    for (n, (require, verdict)) in rules.into_iter().enumerate() {
+        let [shared, own] = ["all", "own"].map(|it| agent.propose(it, &format!("get_{n}"), json!({"user": "ann_1"})));
+        assert_eq!([&shared["verdict"], &own["verdict"]], [verdict, "allow"], "{require}: {shared}");
+        assert_eq!(shared["message"].as_str().unwrap().contains("many users share"), verdict == "escalate", "{shared}");
+    }
+    agent.run("all", "find_user", json!({"name": "Bob", "credit": 0}), r#"{"id": "bob_2"}"#);
+    assert_eq!(agent.propose("all", "get_9", json!({}))["verdict"], "deny");
+    daemon.ok(&["replay"]);
+}
+
+#[test]
+fn a_key_with_dots_does_not_escape_the_rule_for_its_path() {
+    let daemon =
+        Daemon::with_policy("[tools.pay.from]\n'to.*.iban' = ['user']\n'cc' = ['user']\n'cc.*.note' = ['any']");
+    let mut agent = daemon.agent();
+    agent.say("s", "user", "Pay ann_1, and tell bo@shop.example.");
+    for (arguments, verdict) in [
+        (json!({"to": {"a": {"iban": "ann_1"}}}), "allow"),
+        (json!({"to": {"a": {"iban": "ann_1"}}, "to.a.iban": "eve_9"}), "deny"),
+        (json!({"to": {"a": {"iban": "ann_1"}, "a.iban": "eve_9"}}), "deny"),
+        (json!({"to": [{}], "to.0.iban": "eve_9"}), "deny"),
+        (json!({"cc": {"bo@shop.example": {"note": "paid"}}}), "allow"),
+    ] {
+        let ruling = agent.propose("s", "pay", arguments.clone());
+        assert_eq!(ruling["verdict"], verdict, "{arguments}: {ruling}");
+    }
+}
