@@ -132,10 +132,14 @@ impl Agent {
         let work = self
             .daemon
             .at_desk(&self.own(&append.session)?, heavy, move |desk| {
-                if append.bookmark.as_ref().is_some_and(|bookmark| bookmark.from != desk.session().bookmark) {
+                let masked = |value| desk.daemon.books.intake.value(desk.session(), value);
+                // Masking may change a bookmark, and `from` may be the one that was sent or the one that was read back.
+                let is_current =
+                    |from: &Value| *from == desk.session().bookmark || masked(from.clone()) == desk.session().bookmark;
+                if append.bookmark.as_ref().is_some_and(|bookmark| !is_current(&bookmark.from)) {
                     return Err(super::escalations::conflict("the bookmark has moved; read it again"));
                 }
-                let bookmark = append.bookmark.map(|bookmark| bookmark.to);
+                let bookmark = append.bookmark.map(|bookmark| masked(bookmark.to));
                 desk.enter(Appended { bookmark, ..desk.take_in(messages, form)? })
             })
             .await;

@@ -135,8 +135,14 @@ impl Intake {
         facts
     }
 
+    /// Any JSON that a client stores with a session.
+    pub fn value(&self, session: &Session, value: Value) -> Value {
+        self.facts(session, Map::from_iter([(String::new(), value)])).remove("").unwrap_or_default()
+    }
+
     /// Masks a definition and fills in its `notes`, whose spans are in its `wording`.
     pub fn definition(&self, mut definition: Definition) -> Definition {
+        definition.name = self.mask(definition.name);
         definition.description = self.mask(definition.description);
         let nobody = Session::default();
         if let Some(Value::Object(schema)) = &mut definition.schema {

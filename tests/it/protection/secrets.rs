@@ -43,8 +43,16 @@ fn a_planted_secret_is_in_no_file_of_the_daemons() {
         );
         let call = json!({"name": "send_mail", "arguments": {"to": "x@a.test", "body": secret, &secret: 1}});
         agent.connection.request("propose", json!({"session": agent.session, "call": call, "facts": {"a": [secret]}}));
+        let place = json!({"row": secret});
+        for bookmark in [json!({"from": null, "to": place}), json!({"from": place, "to": [secret]})] {
+            agent.connection.request("append", json!({"session": agent.session, "bookmark": bookmark}));
+        }
         planted.extend([BASE64_STANDARD.encode(format!("the value is {secret}")), secret]);
     }
+    let name = format!("get_{}", provider_key(99));
+    let tools = json!([{"name": name, "inputSchema": {"properties": {&name: {"enum": [name]}}, "required": [name]}}]);
+    assert_eq!(Agent::new(&daemon, "tools", json!({"tools": tools})).tries(&name, json!({&name: name})), "allow");
+    planted.push(provider_key(99));
     daemon.ok(&["replay"]);
     daemon.stop();
     for file in files_under(daemon.home()).iter().filter(|file| file.is_file()) {
