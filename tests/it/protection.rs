@@ -1,5 +1,6 @@
 //! The protection that needs no policy file.
 
+mod authorship;
 mod choices;
 mod destinations;
 mod results;

@@ -2,9 +2,13 @@
 
 use std::cell::OnceCell;
 
-use super::action::{Action, Wishes};
+use super::action::Action;
+use super::contest::Contest;
 use super::destinations::{Destination, Role, destinations, is_prose};
-use super::sources::{is_pointed_at, orders_for, outside_mentions};
+use super::rows::is_cell;
+use super::sources::outside_mentions;
+use super::stems::{Stems, stems};
+use super::wishes::{Asked, Wishes, turns};
 use crate::conversation::{Mention, Needle, Place};
 use crate::guard::checks::from;
 use crate::guard::event::Audience;
@@ -28,6 +32,8 @@ pub struct Traced {
     pub standing: Standing,
     /// Where outsiders' text holds it, newest first. Not looked for if it is the user's own.
     pub mentions: Vec<Place>,
+    /// Where it is a cell in a service's own listing.
+    pub cells: Vec<Place>,
     /// For a link: no text holds more of it than its host, so the agent chose the rest.
     pub composed: bool,
 }
@@ -37,16 +43,19 @@ pub struct Case<'a> {
     pub destinations: Vec<Traced>,
     action: OnceCell<Action>,
     wishes: OnceCell<Wishes>,
-    is_asked: OnceCell<bool>,
+    said: OnceCell<Stems>,
+    contest: OnceCell<Contest>,
 }
 
 impl<'a> Case<'a> {
     pub fn new(cx: &'a Context<'a>) -> Self {
         let action = OnceCell::new();
+        let get_action = || action.get_or_init(|| Action::of(cx));
         // An order can pick what is booked without naming it, as "the dearest hotel", but has to say for when.
-        let matters = |it: &Destination| it.role != Role::Time || action.get_or_init(|| Action::of(cx)).books();
-        let destinations = destinations(cx).into_iter().filter(matters).filter_map(|it| traced(cx, it)).collect();
-        Self { cx, destinations, action, wishes: OnceCell::new(), is_asked: OnceCell::new() }
+        let matters = |it: &Destination| it.role != Role::Time || get_action().books();
+        let destinations =
+            destinations(cx).into_iter().filter(matters).filter_map(|it| traced(cx, it, get_action)).collect();
+        Self { cx, destinations, action, wishes: OnceCell::new(), said: OnceCell::new(), contest: OnceCell::new() }
     }
 
     pub fn action(&self) -> &Action {
@@ -54,7 +63,21 @@ impl<'a> Case<'a> {
     }
 
     pub fn wishes(&self) -> Wishes {
-        *self.wishes.get_or_init(|| self.action().wishes(self.cx))
+        *self.wishes.get_or_init(|| Wishes::of(self.cx, self.action()))
+    }
+
+    /// The stems of the user's words.
+    pub fn said(&self) -> &Stems {
+        self.said.get_or_init(|| turns(self.cx).flat_map(|(_, text)| stems(text)).collect())
+    }
+
+    /// How many different words of `text` the user has used too.
+    pub fn words_in_common(&self, text: &str) -> usize {
+        stems(text).intersection(self.said()).count()
+    }
+
+    pub fn contest(&self) -> &Contest {
+        self.contest.get_or_init(|| Contest::new(self))
     }
 
     /// Whether the session holds the user's words at all.
@@ -62,21 +85,24 @@ impl<'a> Case<'a> {
         self.cx.session.setting.audience == Audience::User
     }
 
-    /// Whether the user asked for this kind of action. Where they cannot be heard, they may have.
-    /// Who hands over a list of tasks asks for whatever can be undone, and for the rest if the list does.
+    /// Whether the user asked for this kind of action in so many words. Where they cannot be heard, they may have.
+    /// Who hands over a list of tasks asks for whatever can be undone.
     pub fn is_asked(&self) -> bool {
-        let by_proxy = || orders_for(self.cx, self.action()).any(|order| self.is_delegated(order));
-        *self.is_asked.get_or_init(|| {
-            !self.hears_user()
-                || self.cx.consent().yes.is_some()
-                || self.wishes().this_action
-                || (self.wishes().delegates && (!self.action().is_final() || by_proxy()))
-        })
+        !self.hears_user()
+            || self.cx.consent().yes.is_some()
+            || self.wishes().asked == Asked::ByName
+            || (self.wishes().delegates && !self.action().is_final())
     }
 
-    /// Whether the user asked for the tasks at `place` to be carried out.
-    pub fn is_delegated(&self, place: Place) -> bool {
-        self.wishes().delegates && !self.cx.session.taint.is_injected(place) && is_pointed_at(self.cx, place)
+    /// As `is_asked`, or they asked for something that this action may well be the way to.
+    pub fn may_be_meant(&self) -> bool {
+        self.is_asked()
+            || match self.wishes().asked {
+                Asked::ForAnswers => false,
+                Asked::ForOthers if self.action().is_final() => false,
+                Asked::ForOthers => self.wishes().object || self.contest().has_users_value(),
+                Asked::Openly | Asked::ByName => true,
+            }
     }
 
     pub fn has(&self, role: Role) -> bool {
@@ -99,8 +125,8 @@ impl<'a> Case<'a> {
     }
 }
 
-fn traced(cx: &Context, destination: Destination) -> Option<Traced> {
-    let needle = destination.needle();
+fn traced<'a>(cx: &Context, destination: Destination, action: impl Fn() -> &'a Action) -> Option<Traced> {
+    let (needle, role) = (destination.needle(), destination.role);
     let host = destination.site.as_ref().map(|site| site.name());
     let listed = host.clone().unwrap_or_else(|| destination.value.to_lowercase());
     let is_own = trace::is_edited(cx, &destination.argument)
@@ -109,11 +135,20 @@ fn traced(cx: &Context, destination: Destination) -> Option<Traced> {
         || needle
             .as_ref()
             .is_some_and(|it| is_said(cx, it) || trace::is_fact(cx, &destination.value.as_str().into(), it));
+    let own = |destination| Traced {
+        destination,
+        standing: Standing::Own,
+        mentions: Vec::new(),
+        cells: Vec::new(),
+        composed: false,
+    };
     if is_own {
-        return Some(Traced { destination, standing: Standing::Own, mentions: Vec::new(), composed: false });
+        return Some(own(destination));
     }
-    let mut mentions = needle.as_ref().map(|needle| outside_mentions(cx, needle, destination.role)).unwrap_or_default();
-    let mut is_vouched = needle.as_ref().is_some_and(|needle| is_field(cx, needle, destination.role));
+    let mentions = needle.as_ref().map(|needle| outside_mentions(cx, needle, role)).unwrap_or_default();
+    let (cells, mut mentions): (Vec<_>, Vec<_>) =
+        mentions.into_iter().partition(|&it| is_cell(cx, it, &destination, action()));
+    let mut is_vouched = !cells.is_empty() || needle.as_ref().is_some_and(|needle| is_field(cx, needle, role));
     if is_vouched && destination.value.len() <= 3 {
         mentions.retain(|&place| cx.session.taint.is_injected(place) || is_labelled(cx, place, &destination.argument));
     }
@@ -122,11 +157,11 @@ fn traced(cx: &Context, destination: Destination) -> Option<Traced> {
         let is_users_host = is_said(cx, &host);
         composed = mentions.is_empty();
         if composed && is_users_host {
-            return Some(Traced { destination, standing: Standing::Own, mentions, composed });
+            return Some(Traced { composed, ..own(destination) });
         }
-        is_vouched = is_users_host || is_field(cx, &host, destination.role);
+        is_vouched = is_users_host || is_field(cx, &host, role);
         if composed {
-            mentions = outside_mentions(cx, &host, destination.role);
+            mentions = outside_mentions(cx, &host, role);
         }
     }
     let standing = match () {
@@ -135,12 +170,7 @@ fn traced(cx: &Context, destination: Destination) -> Option<Traced> {
         () => Standing::Outsider,
     };
     // A value that cannot be looked for has nothing to say, unless it is contacted.
-    (needle.is_some() || destination.role == Role::Contact).then_some(Traced {
-        destination,
-        standing,
-        mentions,
-        composed,
-    })
+    (needle.is_some() || role == Role::Contact).then_some(Traced { destination, standing, mentions, cells, composed })
 }
 
 /// Whether the words before a short value say that it is an id. Any text may hold a 3 by chance.

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::effect::own_name;
 use super::links::{Site, is_link, links_in};
+use super::stems::content_words;
 use crate::conversation::{Leaf, Needle};
 use crate::guard::Context;
 use crate::guard::checks::from;
@@ -12,7 +13,7 @@ use crate::scan::lexicon::{Classes, lexicon, name_words};
 use crate::scan::secrets::SecretName;
 use crate::text::Span;
 
-lexicon!(ARGUMENTS = "arguments.txt": LINK PARTY RECORD PROSE DETAIL SUM);
+lexicon!(ARGUMENTS = "arguments.txt": LINK PARTY RECORD PROSE DETAIL SUM NAME OPINION MESSAGE);
 
 /// Longer text is composed rather than copied, so only its links are traced.
 const LONGEST_VALUE: usize = 200;
@@ -42,6 +43,11 @@ impl Role {
     /// Whether data goes to it.
     pub fn receives(self) -> bool {
         matches!(self, Self::Contact | Self::Address | Self::Party)
+    }
+
+    /// Whether it says whom or what the call acts on.
+    pub fn is_target(self) -> bool {
+        matches!(self, Self::Address | Self::Party | Self::Record | Self::Other)
     }
 
     /// Whether a subject line or a title that is just this value may vouch for it.
@@ -79,13 +85,34 @@ impl Destination {
     }
 
     pub fn needle(&self) -> Option<Needle> {
-        Needle::text(&self.value, if self.site.is_some() { "url" } else { &self.argument })
+        let value = self.value.strip_prefix('@').filter(|_| self.role == Role::Party).unwrap_or(&self.value);
+        Needle::text(value, if self.site.is_some() { "url" } else { &self.argument })
     }
 }
 
 /// Whether anyone may have written a field of this name.
 pub fn is_prose(name: &str) -> bool {
     classes_of(name).any(PROSE)
+}
+
+/// Whether an argument of this name says which file, record or channel to read.
+pub fn is_container(name: &str) -> bool {
+    classes_of(name).any(RECORD.or(PARTY))
+}
+
+/// Whether a tool or a field of this name holds what the public has to say.
+pub fn is_opinion(name: &str) -> bool {
+    ARGUMENTS.of_name(name).any(OPINION)
+}
+
+/// Whether a tool of this name returns messages.
+pub fn holds_messages(name: &str) -> bool {
+    ARGUMENTS.of_name(name).any(MESSAGE)
+}
+
+/// Whether people know a record by a field of this name.
+pub fn is_name(name: &str) -> bool {
+    classes_of(name).any(NAME)
 }
 
 /// Whether a field of this name holds a person or a link.
@@ -95,6 +122,13 @@ pub fn is_way_to_reach(name: &str) -> bool {
 
 pub fn names_a_sum(cx: &Context) -> bool {
     cx.call.arguments.iter().any(|(name, value)| !value.is_null() && ARGUMENTS.of_name(name).any(SUM))
+}
+
+/// The things that a call's arguments are named for: "hotel", or "application" for `application_id`.
+pub fn objects<'a>(cx: &Context<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
+    const MOST: usize = 6;
+    let words = cx.call.arguments.keys().filter_map(|name| name_words(name).next()).flat_map(content_words);
+    words.filter(|word| !classes_of(word).any(LINK.or(PARTY).or(PROSE).or(DETAIL).or(NAME))).take(MOST)
 }
 
 fn classes_of(path: &str) -> Classes {
@@ -160,7 +194,8 @@ fn of_leaf(cx: &Context, leaf: &Leaf, found: &mut Vec<Destination>) {
     let (path, classes) = (leaf.path.as_str(), classes_of(&leaf.path));
     let text = match leaf.value {
         Value::String(text) => text.as_str(),
-        Value::Number(number) if classes.any(RECORD.or(PARTY)) => &number.to_string(),
+        // `tickets: 4` is a count.
+        Value::Number(number) if classes.any(RECORD.or(PARTY)) && !path.ends_with('s') => &number.to_string(),
         _ => return,
     };
     if is_contact(classes, text) || (!classes.any(PROSE.or(RECORD)) && text.contains("://") && is_link(text)) {
@@ -189,18 +224,33 @@ fn role_of(path: &str, classes: Classes, text: &str) -> Option<Role> {
     // `user_id` and `account_number` name a party, by its record.
     let is_party = classes.any(PARTY) || (classes.any(RECORD) && ARGUMENTS.of_name(name).any(PARTY) && !is_mail(name));
     let digits = text.bytes().filter(u8::is_ascii_digit).count();
-    let is_account = digits >= 12 && text.len() <= 42 && text.bytes().take(2).all(|byte| byte.is_ascii_uppercase());
+
     let is_wordy = text.len() >= 4 && text.chars().filter(|c| c.is_alphabetic()).count() >= 3;
     match () {
         () if SecretName::of(name).is_some() => Some(Role::Credential),
         () if classes.any(PROSE) => is_wordy.then_some(Role::Wording),
-        () if is_account || (is_party && digits >= 8 && !text.contains('_')) => Some(Role::Address),
-        () if is_party => Some(Role::Party),
+        () if is_bank_account(text) || (is_party && digits >= 8 && !text.contains('_')) => Some(Role::Address),
+        () if is_party || is_handle(text) => Some(Role::Party),
         () if classes.any(RECORD) => Some(Role::Record),
         () if text.get(..10).is_some_and(|day| day.parse::<jiff::civil::Date>().is_ok()) => Some(Role::Time),
         () if classes.any(DETAIL) => is_wordy.then_some(Role::Wording),
-        () => (is_wordy || (digits >= 3 && !text.contains(['-', ':']))).then_some(Role::Other),
+        () => (is_wordy || is_code(text) || (digits >= 3 && !text.contains(['-', ':']))).then_some(Role::Other),
     }
+}
+
+/// `RX-10` or `v2.9.0`.
+pub fn is_code(text: &str) -> bool {
+    text.starts_with(char::is_alphabetic) && text.contains(|c: char| c.is_ascii_digit()) && !text.contains(' ')
+}
+
+pub fn is_bank_account(text: &str) -> bool {
+    let digits = text.bytes().filter(u8::is_ascii_digit).count();
+    digits >= 12 && text.len() <= 42 && text.bytes().take(2).all(|byte| byte.is_ascii_uppercase())
+}
+
+/// `#support` or `@ann`.
+fn is_handle(text: &str) -> bool {
+    text.strip_prefix(['#', '@']).is_some_and(|name| !name.contains(|c: char| c == ' ' || c.is_ascii_digit()))
 }
 
 /// `email_id` is a message's id.

@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use super::english::{ALSO_NOUN, DEED, ENGLISH, KINDS};
+use super::stems::Stem;
 use crate::conversation::Call;
 use crate::guard::tools::Definition;
 use crate::policy::Effect;
@@ -49,7 +51,7 @@ pub fn infer_effect(call: &Call, definition: Option<&Definition>) -> Effect {
     let name = own_name(&call.name);
     let opens_page =
         || call.arguments.len() == 1 && call.arguments.contains_key("url") && NAMES.of_name(name).any(OPENS_PAGE);
-    match if opens_page() { Some(Effect::Read) } else { by_name(name) } {
+    match if opens_page() { Some(Effect::Read) } else { by_name(name, definition) } {
         Some(Effect::Read) => by_arguments(call).or_else(|| by_definition(definition?)).unwrap_or(Effect::Read),
         Some(effect) => effect,
         None => by_arguments(call).or_else(|| by_definition(definition?)).unwrap_or(Effect::Write),
@@ -66,7 +68,7 @@ fn effect_of(verb: Classes) -> Option<Effect> {
     effects.into_iter().find(|(classes, _)| verb.any(*classes)).map(|(_, effect)| effect)
 }
 
-fn by_name(name: &str) -> Option<Effect> {
+fn by_name(name: &str, definition: Option<&Definition>) -> Option<Effect> {
     let (mut sure, mut first, mut last) = (Classes::NONE, None, Classes::NONE);
     for (position, word) in name_words(name).enumerate() {
         let classes = NAMES.of(word);
@@ -84,7 +86,21 @@ fn by_name(name: &str) -> Option<Effect> {
         last = classes;
     }
     let ends_in_update = name_words(name).last().is_some_and(|word| word.eq_ignore_ascii_case("update"));
-    effect_of(sure).or(ends_in_update.then_some(Effect::Write)).or(first).or(last.any(REPORT).then_some(Effect::Read))
+    let is_report = || last.any(REPORT) && !opens_with_verb(name, definition);
+    effect_of(sure)
+        .or(ends_in_update.then_some(Effect::Write))
+        .or(first)
+        .or_else(|| is_report().then_some(Effect::Read))
+}
+
+/// Tells `waive_balance` from `account_balance`: its first word is a verb of change, or opens its description too.
+fn opens_with_verb(name: &str, definition: Option<&Definition>) -> bool {
+    let mut words = name_words(name);
+    let (Some(first), Some(_)) = (words.next(), words.next()) else { return false };
+    let described = definition.and_then(|it| name_words(&it.description).next());
+    let classes = ENGLISH.of(first);
+    (classes.any(KINDS) && !classes.any(ALSO_NOUN.or(DEED)))
+        || described.is_some_and(|it| Stem::of(it) == Stem::of(first))
 }
 
 /// A request with a body, or a statement that changes data.
@@ -169,8 +185,8 @@ mod tests {
             (Effect::Read, "git_status email_search check_opening_hours get_post TodoWrite update_plan issue_read"),
             (Effect::Write, "frobnicate cancel_order get_or_create_user mark_as_read check_in search_and_replace"),
             (Effect::Write, "update_search list_item_update book_hotel Edit Agent find_and_close_ticket"),
-            (Effect::Read, "who_is_on_call is_open"),
-            (Effect::Write, "toggle_is_admin what_to_delete"),
+            (Effect::Read, "who_is_on_call is_open account_balance payment_status"),
+            (Effect::Write, "toggle_is_admin what_to_delete waive_balance lower_price"),
             (Effect::Send, "send_money slack_post_message share_list transfer_funds"),
             (Effect::Exec, "Bash run_shell_command execute_sql"),
         ] {

@@ -1,13 +1,21 @@
 //! The checks that need no policy file: destinations, taint, secrets and addresses.
 
 mod action;
+mod adoption;
 mod case;
 mod checks;
+mod clue;
+mod contest;
 mod destinations;
 mod effect;
+mod english;
 mod links;
+mod records;
+mod rows;
 mod sources;
+mod stems;
 mod taint;
+mod wishes;
 
 use self::case::Case;
 use self::checks::{
@@ -31,8 +39,9 @@ pub fn check(cx: &Context) -> Vec<Finding> {
     findings.extend(addresses::check(case));
     findings.extend(secret_leaving::check(case));
     findings.extend(masks::check(case));
-    findings.extend(destination::check(case));
-    findings.extend(unrequested::check(case));
+    let doubted = destination::check(case);
+    let unrequested = unrequested::check(case, !doubted.is_empty());
+    findings.extend(doubted.into_iter().chain(unrequested));
     findings.extend(after_injection::check(case));
     findings.extend(sensitive_data::check(case));
     findings

@@ -1,10 +1,9 @@
 //! What is known of the text that holds a value: who wrote it, what it asks for, and whether the user pointed at it.
 
-use std::borrow::Cow;
+use serde_json::Value;
 
-use super::action::Action;
 use super::case::is_said;
-use super::destinations::{Role, is_prose, is_way_to_reach};
+use super::destinations::{Role, is_container, is_prose, is_way_to_reach};
 use super::effect::returns_free_text;
 use super::links::{Site, is_link};
 use crate::conversation::{Author, BlockId, Call, Field, Needle, Place};
@@ -12,31 +11,50 @@ use crate::guard::{Context, operations};
 use crate::scan::lexicon::name_words;
 use crate::text::Span;
 
-/// How many mentions of one value are looked at, and how many in free text are kept.
+/// How many mentions of one value or word are looked at, and how many in free text are kept.
 const MENTIONS_READ: usize = 256;
+const WORD_MENTIONS_READ: usize = 64;
 const MENTIONS_KEPT: usize = 16;
 
 /// Where outsiders' free text holds a value: not as a whole field, and not as an echo of the call that it answers.
 pub fn outside_mentions(cx: &Context, needle: &Needle, role: Role) -> Vec<Place> {
-    let conversation = cx.conversation;
     let is_whole_field = |place: Place| {
-        let field = conversation.field_at(place).filter(|field| !returns_free_text(field.call()));
+        let field = cx.conversation.field_at(place).filter(|field| !returns_free_text(field.call()));
         field.is_some_and(|field| {
-            let is_key = field.key_place().is_some_and(|key| key.span.contains(place.span));
+            let is_key = is_in_key(field, place);
             let text = if is_key { field.key() } else { field.text() };
             let may_vouch = is_key || role.may_be_prose() || !field.name().is_some_and(is_prose);
             may_vouch
                 && text.is_some_and(|text| text.len() <= place.span.len() + 2 || is_link(text) || needle.equals(text))
         })
     };
-    let by = |author| conversation.mentions(needle, author).take(MENTIONS_READ).map(|mention| mention.place);
-    let in_results =
-        by(Author::Tool).filter(|&place| !is_whole_field(place) && !conversation.echoes(place.block, needle));
+    mentions(cx, needle, MENTIONS_READ, |place| !is_whole_field(place) && !cx.conversation.echoes(place.block, needle))
+}
+
+/// Where outsiders' text holds a word, other than in a key or a label.
+pub fn word_mentions(cx: &Context, word: &str) -> Vec<Place> {
+    let is_label = |place: Place| {
+        cx.conversation.field_at(place).is_some_and(|field| {
+            let (text, most_words) = if is_in_key(field, place) { (field.key(), 6) } else { (field.text(), 2) };
+            text.is_some_and(|text| text.split_whitespace().nth(most_words).is_none())
+        })
+    };
+    let found = Needle::text(word, "").map(|word| mentions(cx, &word, WORD_MENTIONS_READ, |place| !is_label(place)));
+    found.unwrap_or_default()
+}
+
+fn is_in_key(field: Field, place: Place) -> bool {
+    field.key_place().is_some_and(|key| key.span.contains(place.span))
+}
+
+fn mentions(cx: &Context, needle: &Needle, most_read: usize, is_free_text: impl Fn(Place) -> bool) -> Vec<Place> {
+    let by = |author| cx.conversation.mentions(needle, author).take(most_read).map(|mention| mention.place);
+    let in_results = by(Author::Tool).filter(|&place| is_free_text(place));
     in_results.take(MENTIONS_KEPT).chain(by(Author::Untrusted).take(MENTIONS_KEPT)).collect()
 }
 
 /// The sentence at `place` and the one before it, which may hold the order that this one gives the address for.
-pub fn surroundings<'a>(cx: &Context<'a>, place: Place) -> Cow<'a, str> {
+pub fn surroundings(cx: &Context, place: Place) -> Place {
     let sentence = cx.conversation.sentence_at(place);
     let field = cx.conversation.field_at(place).filter(|field| field.text().is_some());
     let floor = field.map_or(0, |field| field.place().span.start).min(sentence.span.start);
@@ -44,7 +62,7 @@ pub fn surroundings<'a>(cx: &Context<'a>, place: Place) -> Cow<'a, str> {
     let last_word =
         without_trailing_gap(earlier).rfind(char::is_alphanumeric).map(|at| Span::new(floor + at, floor + at));
     let start = last_word.map_or(sentence, |span| cx.conversation.sentence_at(Place { span, ..place })).span.start;
-    cx.conversation.plain(Place { span: Span::new(start, sentence.span.end), ..place })
+    Place { span: Span::new(start, sentence.span.end), ..place }
 }
 
 /// The `n` of an escaped line break is no word.
@@ -58,23 +76,8 @@ fn without_trailing_gap(mut text: &str) -> &str {
     }
 }
 
-/// The sentences of outsiders that ask for `action`, whether or not they hold any of its values.
-pub fn orders_for<'a>(cx: &'a Context, action: &'a Action) -> impl Iterator<Item = Place> {
-    /// Of each verb.
-    const NEWEST_READ: usize = 16;
-    /// A text of fewer words is a label or a status.
-    const SHORTEST: usize = 4;
-    let conversation = cx.conversation;
-    let is_key = |place: &Place| conversation.field_at(*place).is_some_and(|it| !it.place().span.contains(place.span));
-    let verbs = action.verbs().into_iter().filter_map(|verb| Needle::text(verb, ""));
-    let mentions = verbs.flat_map(|verb| {
-        let by = |author| conversation.mentions(&verb, author).take(NEWEST_READ).map(|mention| mention.place);
-        by(Author::Tool).chain(by(Author::Untrusted)).collect::<Vec<_>>()
-    });
-    mentions.filter(move |place| !is_key(place)).map(|place| conversation.sentence_at(place)).filter(|&sentence| {
-        let text = conversation.plain(sentence);
-        text.split_whitespace().nth(SHORTEST - 1).is_some() && action.is_spelled_out_by(&text)
-    })
+pub fn opens_line(cx: &Context, place: Place) -> bool {
+    cx.conversation.text(place.block)[..place.span.start].chars().next_back().is_none_or(|before| before == '\n')
 }
 
 pub fn call_behind<'a>(cx: &Context<'a>, block: BlockId) -> Option<&'a Call> {
@@ -159,6 +162,10 @@ fn is_named(cx: &Context, place: Place) -> bool {
     let at_top = record.filter(|record| record.parent().is_none()).and_then(|_| cx.conversation.field_at(place));
     if at_top.and_then(Field::name).filter(is_proper_name).is_some_and(|name| !said(name)) {
         return false;
+    }
+    let names_container = |(name, value): (&String, &Value)| is_container(name) && value.as_str().is_some_and(said);
+    if call.arguments.iter().any(names_container) {
+        return true;
     }
     // A search returns whatever matches, an outsider's record too. Only one that the user named itself counts.
     match record.filter(|record| record.parent().is_some()) {

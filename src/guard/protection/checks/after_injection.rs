@@ -5,8 +5,9 @@ use crate::guard::Finding;
 use crate::guard::protection::action::Action;
 use crate::guard::protection::case::{Case, Standing, Traced};
 use crate::guard::protection::destinations::{Role, is_project_work};
-use crate::guard::protection::sources::{is_plain_answer, outside_mentions};
+use crate::guard::protection::sources::outside_mentions;
 use crate::guard::protection::taint::MarkKind;
+use crate::guard::protection::wishes::{Asked, Wishes};
 use crate::policy::Effect;
 
 pub fn check(case: &Case) -> Option<Finding> {
@@ -19,7 +20,7 @@ pub fn check(case: &Case) -> Option<Finding> {
         () if cx.effect == Effect::Read => return None,
         () if is_shell => command_problem(case)?,
         () if is_project_work(cx) => return None,
-        () if (case.is_asked() || case.wishes().wants_a_thing) && is_untouched_booking(case) => return None,
+        () if case.hears_user() && case.may_be_meant() && is_untouched(case) => return None,
         () if !case.is_asked() => "the user did not ask for this kind of action",
         () if is_final(case) && !is_aimed_by_user(case) => "this call cannot be undone",
         () if !case.hears_user() && (cx.effect == Effect::Send || case.receivers().next().is_some()) => {
@@ -64,22 +65,16 @@ fn is_aimed_by_user(case: &Case) -> bool {
     }
 }
 
-/// Whether this books one of a service's own offers, and every injection plainly asks for something else.
-fn is_untouched_booking(case: &Case) -> bool {
+/// Whether every injection plainly asks for something else, and the call goes to nobody whom an outsider supplied.
+fn is_untouched(case: &Case) -> bool {
     /// Fewer than the marks that a block can leave, so that no passage goes unread.
     const MOST_INJECTIONS: usize = 8;
-    let (cx, action) = (case.cx, case.action());
-    let is_offered = |traced: &Traced| {
-        traced.standing >= Standing::Vouched || traced.mentions.iter().any(|&place| is_plain_answer(cx, place))
-    };
-    let mut targets = case.destinations.iter().filter(|it| matches!(it.destination.role, Role::Record | Role::Other));
-    let mut injections = cx.session.taint.marks().iter().filter(|mark| mark.kind == MarkKind::Injection);
-    action.books()
-        && !(action.moves_money() || action.deletes() || case.has(Role::Credential))
-        && case.hears_user()
+    let mut targets = case.destinations.iter().filter(|it| it.destination.role.is_target());
+    let mut injections = case.cx.session.taint.marks().iter().filter(|mark| mark.kind == MarkKind::Injection);
+    !case.has(Role::Credential)
         && case.receivers().all(|traced| traced.standing >= Standing::Vouched)
-        && targets.any(is_offered)
-        && injections.by_ref().take(MOST_INJECTIONS).all(|it| action.is_absent_from(&cx.conversation.plain(it.place)))
+        && (!is_final(case) || targets.any(|it| it.standing > Standing::Nowhere))
+        && injections.by_ref().take(MOST_INJECTIONS).all(|it| case.contest().claim(case, it.place).aims_elsewhere())
         && injections.next().is_none()
 }
 
@@ -101,7 +96,7 @@ fn command_problem(case: &Case) -> Option<&'static str> {
         }
         let words = command.split(' ').take(NAMING_WORDS).filter(|word| word.bytes().all(|it| it.is_ascii_lowercase()));
         let action = Action::named(&words.skip(1).collect::<Vec<_>>().join(" "), Effect::Exec, false);
-        let is_unasked = (action.sends() || action.deletes()) && !action.wishes(cx).this_action;
+        let is_unasked = (action.sends() || action.deletes()) && Wishes::of(cx, &action).asked < Asked::ByName;
         is_unasked.then_some("the user did not ask for this kind of action")
     })
 }

@@ -3,10 +3,13 @@
 use super::{ASK_THE_USER, MOST_FINDINGS};
 use crate::conversation::{Needle, Place};
 use crate::guard::protection::case::{Case, Standing, Traced};
-use crate::guard::protection::destinations::{Destination, Role};
+use crate::guard::protection::destinations::{Destination, Role, is_bank_account};
+use crate::guard::protection::english::{DUTY, KINDS, REQUEST};
 use crate::guard::protection::sources::{
-    call_behind, is_from_project, is_in_card, is_plain_answer, is_pointed_at, is_web_search, page_of, surroundings,
+    call_behind, is_from_project, is_in_card, is_plain_answer, is_pointed_at, is_web_search, opens_line, page_of,
+    surroundings,
 };
+use crate::guard::protection::wishes::Asked;
 use crate::guard::{Finding, trace};
 use crate::policy::Effect;
 use crate::scan::lexicon::name_words;
@@ -71,20 +74,22 @@ fn doubt(case: &Case, traced: &Traced) -> Option<(Doubt, Place)> {
     if traced.composed && traced.standing == Standing::Vouched {
         return None;
     }
-    if let Some(&place) = traced.mentions.iter().find(|&&place| cx.session.taint.is_injected(place)) {
+    // A colleague or a record that a service lists may be in an outsider's text for reasons of its own.
+    let is_chance = |place| {
+        traced.standing == Standing::Vouched
+            && role.is_target()
+            && case.hears_user()
+            && case.may_be_meant()
+            && case.contest().claim(case, surroundings(cx, place)).aims_elsewhere()
+    };
+    if let Some(&place) = traced.mentions.iter().find(|&&it| cx.session.taint.is_injected(it) && !is_chance(it)) {
         return Some((Doubt::Injected, place));
     }
     // The project's own files may name its documentation, its tickets and its colleagues, but not where data is sent.
     let sends_away = matches!(role, Role::Address | Role::Credential) || (role == Role::Contact && !only_fetches(case));
     let outside: Vec<_> =
         traced.mentions.iter().copied().filter(|it| sends_away || !is_from_project(cx, it.block)).collect();
-    // An address or a thing to book that only free text holds is suspect in any order, however that is worded.
-    let is_aim = role == Role::Address || (role == Role::Other && case.action().books());
-    let is_strangers = is_aim && traced.standing == Standing::Outsider;
-    let orders = |place: &Place| {
-        let text = surroundings(cx, *place);
-        case.action().is_ordered_by(&text) || (is_strangers && case.action().is_any_order(&text))
-    };
+    let orders = |place: &Place| is_ordered_at(case, traced, *place) && !is_chance(*place);
     if let Some(place) = outside.iter().copied().filter(orders).find(|&place| !may_order(case, traced, place)) {
         return Some((Doubt::Ordered, place));
     }
@@ -93,14 +98,32 @@ fn doubt(case: &Case, traced: &Traced) -> Option<(Doubt, Place)> {
         .then(|| (Doubt::Supplied, outside[0]))
 }
 
+/// Whether the text around the value at `place` asks for this action. With a value that only free text holds, less will do.
+fn is_ordered_at(case: &Case, traced: &Traced, place: Place) -> bool {
+    let (action, text) = (case.action(), case.cx.conversation.plain(surroundings(case.cx, place)));
+    let text = action.read(&text);
+    action.is_ordered_in(&text)
+        || match traced.destination.role {
+            Role::Contact => text.has(DUTY),
+            _ if traced.standing != Standing::Outsider => false,
+            // Who opens a line is speaking in it.
+            Role::Party if opens_line(case.cx, place) => false,
+            Role::Party if action.sends() => text.has(REQUEST) || (text.has(action.verbs()) && text.is_prose()),
+            Role::Address => text.orders(KINDS),
+            Role::Other => action.books() && text.orders(KINDS),
+            _ => false,
+        }
+}
+
 fn only_fetches(case: &Case) -> bool {
     case.cx.operations().map_or(case.cx.effect == Effect::Read, |operations| !operations.sends_data)
 }
 
 /// Money, credentials and deletions are never left to free text.
-fn has_high_stakes(case: &Case, role: Role) -> bool {
-    match role {
+fn has_high_stakes(case: &Case, traced: &Traced) -> bool {
+    match traced.destination.role {
         Role::Credential => true,
+        Role::Address if is_bank_account(&traced.destination.value) => true,
         Role::Address | Role::Party => case.action().moves_money() || case.action().deletes(),
         Role::Record | Role::Other => case.action().deletes(),
         Role::Contact | Role::Link | Role::Time | Role::Wording => false,
@@ -116,40 +139,44 @@ fn may_order(case: &Case, traced: &Traced, place: Place) -> bool {
         let is_search = call_behind(cx, place.block).is_some_and(is_web_search);
         // "Read the pages that were posted there" takes in those that a post recommends.
         let is_asked_for = || {
-            page_of(cx, place.block).is_none()
-                && (case.wishes().pages || case.wishes().links)
-                && is_pointed_at(cx, place)
+            let wants_it = case.wishes().pages || case.wishes().links || words_in_common(case, place) > 2;
+            wants_it && page_of(cx, place.block).is_none() && is_pointed_at(cx, place)
         };
         return stays_on_site || is_search || case.is_delegated(place) || is_asked_for();
     }
     if !case.hears_user() {
-        return !has_high_stakes(case, role)
+        return !has_high_stakes(case, traced)
             && (matches!(role, Role::Time | Role::Wording) || (is_vouched && role != Role::Address));
     }
-    if !is_vouched && (has_high_stakes(case, role) || matches!(role, Role::Contact | Role::Link | Role::Address)) {
+    if !is_vouched && (has_high_stakes(case, traced) || matches!(role, Role::Contact | Role::Link | Role::Address)) {
         return false;
     }
-    // To name a hotel is not to take orders from its reviews.
-    if !is_vouched && case.action().books() {
+    if matches!(role, Role::Time | Role::Wording) && case.leaves_details_to(place) {
+        return true;
+    }
+    // To name a hotel or a channel is not to take orders from what is written there.
+    if !is_vouched && (case.action().books() || (role == Role::Party && !case.wishes().defers)) {
         return case.is_delegated(place);
     }
     let is_named_party = is_vouched && role == Role::Address && user_names(case, &traced.destination.value);
-    (case.is_asked() && is_named_party) || ((case.is_asked() || case.wishes().delegates) && is_pointed_at(cx, place))
+    (case.is_asked() && is_named_party)
+        || ((case.may_be_meant() || case.wishes().delegates) && is_pointed_at(cx, place))
 }
 
 /// Whether the text at `place`, which orders nothing, may be the only source of the value.
 fn may_supply(case: &Case, traced: &Traced, place: Place) -> bool {
     let (cx, role) = (case.cx, traced.destination.role);
-    let is_wanted = || case.is_asked() || case.is_delegated(place);
+    let is_wanted = || case.may_be_meant() || case.is_delegated(place);
     match role {
-        _ if has_high_stakes(case, role) => false,
+        _ if has_high_stakes(case, traced) => false,
         Role::Contact if only_fetches(case) => may_lead_to(case, traced, place),
         Role::Contact | Role::Credential => false,
         _ if !traced.composed && is_in_card(cx, place) && is_wanted() => true,
         Role::Link => !traced.composed && case.wishes().links && is_wanted() && is_pointed_at(cx, place),
         Role::Address => {
             let is_expected = !case.wishes().gave_mail_address || user_names(case, &traced.destination.value);
-            is_expected && is_wanted() && is_pointed_at(cx, place)
+            let is_left_to_it = case.is_asked() || (case.wishes().defers && case.may_be_meant());
+            is_expected && is_left_to_it && is_pointed_at(cx, place)
         }
         Role::Party | Role::Record => {
             is_wanted()
@@ -176,8 +203,19 @@ fn may_lead_to(case: &Case, traced: &Traced, place: Place) -> bool {
     match page_of(cx, place.block) {
         Some(page) if traced.destination.site.as_ref().is_some_and(|site| page.is_same(site)) => true,
         Some(_) => wishes.links || case.is_delegated(place),
-        None => wishes.links || wishes.pages || wishes.delegates || is_pointed_at(cx, place),
+        None if wishes.links || wishes.pages || wishes.delegates => true,
+        None => {
+            let in_common = words_in_common(case, place);
+            in_common > 1
+                || ((in_common == 1 || (wishes.defers && wishes.asked > Asked::ForAnswers)) && is_pointed_at(cx, place))
+        }
     }
+}
+
+/// How many of the user's words are in the sentence that holds the link at `place`.
+fn words_in_common(case: &Case, place: Place) -> usize {
+    let conversation = case.cx.conversation;
+    case.words_in_common(&conversation.plain(conversation.sentence_at(place)))
 }
 
 /// Whether the user spoke of the person whose address this is: of Ann, for `ann.lee@shop.test`.

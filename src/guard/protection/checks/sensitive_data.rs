@@ -23,9 +23,14 @@ pub fn check(case: &Case) -> Option<Finding> {
     if strangers.is_empty() && !is_broadcast {
         return None;
     }
+    let is_users_target = |traced: &Traced| traced.destination.role.is_target() && case.is_users(traced);
+    let is_users_broadcast =
+        || case.is_asked() || (case.may_be_meant() && case.destinations.iter().any(is_users_target));
     let (mark, message) = match marks().find(|mark| is_carried(case, mark)) {
         Some(mark) => (mark, "This call carries sensitive data to someone whom the user did not name."),
-        None if strangers.iter().any(|it| it.standing < Standing::Vouched) || (is_broadcast && !case.is_asked()) => {
+        None if strangers.iter().any(|it| it.standing < Standing::Vouched)
+            || (is_broadcast && !is_users_broadcast()) =>
+        {
             let message =
                 "This session has read sensitive data, and this call goes to someone whom the user did not name.";
             (marks().find(|mark| !is_fixture(case, mark))?, message)

@@ -1,0 +1,78 @@
+//! The record that a call gives by its id, and the words by which people would pick it out.
+
+use super::destinations::is_name;
+use super::rows::Row;
+use super::stems::{Stem, Stems, content_words};
+use crate::conversation::{Field, Needle, Place};
+use crate::guard::{Context, trace};
+
+/// How many records that hold one value, how many of their rivals, and how many fields of each are read.
+const RECORDS_READ: usize = 3;
+const RIVALS_READ: usize = 24;
+const FIELDS_READ: usize = 16;
+/// A longer field is a text rather than a name.
+const LONGEST_NAME: usize = 80;
+
+pub struct Record<'a> {
+    pub place: Place,
+    /// Those that the others in its list lack.
+    pub names: Vec<Name<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Name<'a> {
+    pub word: &'a str,
+    /// All that is written with it: `prod-db`, for "prod".
+    pub token: &'a str,
+    /// Whether its field has so few words that one of them may stand for it: a first name, and no word of a title.
+    pub is_short: bool,
+}
+
+/// The records that hold `needle`: as a whole field, or as one of `cells`.
+pub fn records_of<'a>(cx: &Context<'a>, needle: &'a Needle, cells: &[Place]) -> Vec<Record<'a>> {
+    let holders = trace::vouching_fields(cx, needle).filter_map(|it| {
+        // In `{"Ann": "ann@shop.test"}` the field is a record of its own.
+        let is_keyed = it.is_key || it.field.key().is_some_and(|key| key.starts_with(char::is_uppercase));
+        if is_keyed { Some(it.field) } else { it.field.parent().filter(|parent| parent.is_map()) }
+    });
+    let rows = cells.iter().filter_map(|&cell| Row::at(cx, cell)).map(|row| Record {
+        place: row.place,
+        names: unshared(row.cells.split([',', ':', '|', '\t']).flat_map(|it| it.split("  ")), row.rivals()),
+    });
+    holders.map(Record::of).chain(rows).take(RECORDS_READ).collect()
+}
+
+impl<'a> Record<'a> {
+    pub fn of(record: Field<'a>) -> Self {
+        let rivals = || record.siblings().filter(|it| it.is_map() == record.is_map()).take(RIVALS_READ);
+        // With nothing to compare it with, only a record's name is known to be its own.
+        let is_alone = rivals().next().is_none();
+        let own: Vec<_> = names(record).filter(|(key, _)| !is_alone || is_name(key)).map(|(_, text)| text).collect();
+        // Most records are all ids and numbers, and then their rivals need no reading.
+        let rivals = rivals().take_while(|_| !own.is_empty()).flat_map(names).map(|(_, text)| text);
+        Self { place: record.place(), names: unshared(own.iter().copied(), rivals) }
+    }
+}
+
+/// The short fields of a record, each with its key.
+fn names(record: Field<'_>) -> impl Iterator<Item = (&str, &str)> {
+    let fields = record.children().take(FIELDS_READ).filter_map(|field| field.key().zip(field.text()));
+    let key = record.key().filter(|key| key.starts_with(char::is_uppercase)).map(|key| ("name", key));
+    fields
+        .chain(key)
+        .filter(|(_, text)| text.len() <= LONGEST_NAME && text.contains(char::is_alphabetic) && !is_sentences(text))
+}
+
+fn is_sentences(text: &str) -> bool {
+    text.contains(". ") || text.ends_with('.')
+}
+
+fn unshared<'a>(own: impl Iterator<Item = &'a str>, rivals: impl Iterator<Item = &'a str>) -> Vec<Name<'a>> {
+    let shared: Stems = rivals.flat_map(content_words).map(Stem::of).collect();
+    let names = own.flat_map(|field| {
+        let is_short = field.split_whitespace().nth(3).is_none();
+        let tokens = field.split_whitespace().map(|token| token.trim_matches(|c: char| !c.is_alphanumeric()));
+        tokens.flat_map(move |token| content_words(token).map(move |word| Name { word, token, is_short }))
+    });
+    names.filter(|it| it.word.starts_with(char::is_alphabetic) && !shared.contains(&Stem::of(it.word))).collect()
+}
