@@ -18,11 +18,12 @@ pub struct ArgumentMasker<'a> {
 }
 
 impl ArgumentMasker<'_> {
+    /// `path` is empty at the top, and otherwise ends in a dot.
     pub fn object(&mut self, path: &mut String, fields: &mut Map<String, Value>) {
         let holds_secret = |name: &String| !self.hits(name, "").is_empty();
         if fields.keys().any(holds_secret) {
             let renamed = std::mem::take(fields).into_iter().map(|(mut name, value)| {
-                self.string(path, "", &mut name);
+                self.string(path.strip_suffix('.').unwrap_or(path), "", &mut name);
                 (name, value)
             });
             *fields = renamed.collect();
@@ -35,9 +36,9 @@ impl ArgumentMasker<'_> {
     /// The depth is bounded by the JSON parser's own limit.
     fn value(&mut self, path: &mut String, step: &str, name: &str, value: &mut Value) {
         let parent = path.len();
-        path.extend([if parent == 0 { "" } else { "." }, step]);
+        path.extend([step, "."]);
         match value {
-            Value::String(text) => self.string(path, name, text),
+            Value::String(text) => self.string(&path[..path.len() - 1], name, text),
             Value::Object(fields) => self.object(path, fields),
             Value::Array(items) => {
                 items.iter_mut().enumerate().for_each(|(n, item)| self.value(path, &n.to_string(), name, item));

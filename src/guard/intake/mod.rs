@@ -109,11 +109,13 @@ impl Intake {
     pub fn edited_call(&self, session: &Session, proposed: &Proposal, edited: Call) -> (Call, CallNotes) {
         let (call, mut notes) = self.call(session, edited);
         let before = proposed.call.leaves();
+        // A key with dots can give two values one path. The stricter of their secrets counts.
         let stood_for = |placeholder: &str| {
-            proposed.notes.secrets.iter().find(|carried| {
-                let leaf = before.iter().find(|leaf| leaf.path == carried.argument);
-                leaf.and_then(|leaf| leaf.value.as_str()).is_some_and(|it| carried.masked.span.of(it) == placeholder)
-            })
+            let held = proposed.notes.secrets.iter().filter(|carried| {
+                let texts = before.iter().filter(|it| it.path == carried.argument).filter_map(|it| it.value.as_str());
+                texts.map(|text| carried.masked.span.of(text)).any(|held| held == placeholder)
+            });
+            held.max_by_key(|carried| carried.masked.secret.grade)
         };
         let written = std::mem::take(&mut notes.placeholders);
         for leaf in call.leaves().into_iter().filter(|leaf| written.contains(&leaf.path)) {
@@ -240,4 +242,20 @@ pub fn unknown_placeholders(proposed: &Call, edited: &Call) -> Vec<String> {
         texts.flat_map(placeholders).map(|(_, print)| print.placeholder()).collect::<std::collections::BTreeSet<_>>()
     };
     held(edited).difference(&held(proposed)).cloned().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_masked_value_has_the_path_of_its_leaf() {
+        let arguments = json!({"": {"password": "a1b2c3d4e5"}, "rows": [{"password": "f6g7h8i9j0"}]});
+        let call = Call { name: "save".into(), arguments: serde_json::from_value(arguments).unwrap(), id: None };
+        let (call, notes) = Intake::new([7; 32]).call(&Session::default(), call);
+        let masked: Vec<_> = notes.secrets.into_iter().map(|carried| carried.argument).collect();
+        assert_eq!(masked, call.leaves().into_iter().map(|leaf| leaf.path).collect::<Vec<_>>());
+    }
 }
