@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use super::case::Case;
-use super::destinations::{is_opinion, is_prose};
+use super::destinations::{holds_writings, is_opinion, is_prose};
+use super::effect::returns_free_text;
 use super::records::Record;
 use super::sources::{call_behind, is_pointed_at};
 use super::wishes::Asked;
@@ -17,7 +18,12 @@ impl Case<'_> {
 
     /// Whether the user asked for this action and left its details to the text at `place`: "book what Ann asks for".
     pub fn leaves_details_to(&self, place: Place) -> bool {
-        self.wishes().defers && self.may_draw_on(place) && (is_pointed_at(self.cx, place) || self.is_spoken_of(place))
+        let is_writing =
+            call_behind(self.cx, place.block).is_some_and(|it| holds_writings(&it.name) || returns_free_text(it));
+        self.wishes().defers
+            && is_writing
+            && self.may_draw_on(place)
+            && (is_pointed_at(self.cx, place) || self.is_spoken_of(place))
     }
 
     /// Whether the user asked plainly enough for this action that a source of theirs, at `place`, may fill it in.

@@ -13,7 +13,7 @@ use crate::scan::lexicon::{Classes, lexicon, name_words};
 use crate::scan::secrets::SecretName;
 use crate::text::Span;
 
-lexicon!(ARGUMENTS = "arguments.txt": LINK PARTY RECORD PROSE DETAIL SUM NAME OPINION MESSAGE);
+lexicon!(ARGUMENTS = "arguments.txt": LINK PARTY RECORD PROSE DETAIL SUM NAME OPINION MESSAGE WRITING);
 
 /// Longer text is composed rather than copied, so only its links are traced.
 const LONGEST_VALUE: usize = 200;
@@ -108,6 +108,11 @@ pub fn is_opinion(name: &str) -> bool {
 /// Whether a tool of this name returns messages.
 pub fn holds_messages(name: &str) -> bool {
     ARGUMENTS.of_name(name).any(MESSAGE)
+}
+
+/// Whether a tool of this name returns what somebody wrote to be read, as a catalogue does not.
+pub fn holds_writings(name: &str) -> bool {
+    ARGUMENTS.of_name(name).any(MESSAGE.or(WRITING))
 }
 
 /// Whether people know a record by a field of this name.
