@@ -80,6 +80,10 @@ impl<'a> Case<'a> {
         self.contest.get_or_init(|| Contest::new(self))
     }
 
+    pub fn is_coding(&self) -> bool {
+        self.cx.session.setting.cwd.is_some()
+    }
+
     /// Whether the session holds the user's words at all.
     pub fn hears_user(&self) -> bool {
         self.cx.session.setting.audience == Audience::User

@@ -117,6 +117,11 @@ impl Clue {
         if self.is_in(text) { IN_FULL } else { self.short_names.intersection(stems).count().min(IN_FULL) }
     }
 
+    /// The agent words its own texts after what it has read, so a phrase weighs little unless it is copied.
+    pub fn weight_in(&self, text: &str) -> usize {
+        if self.is_target || self.is_in(text) { self.weight } else { 1 }
+    }
+
     fn is_in(&self, text: &str) -> bool {
         self.needle.find(text).iter().any(|it| it.quality.counts())
     }

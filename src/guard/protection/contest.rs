@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::case::Case;
 use super::clue::{Clue, IN_FULL};
-use super::english::{FETCH, KINDS, OWN_NOUN, Parsed, sentences};
+use super::english::{FETCH, KINDS, OWN_NOUN, OWN_VERB, Parsed, sentences};
 use super::sources::{surroundings, word_mentions};
 use super::stems::stems;
 use super::wishes::{Asked, Wishes};
@@ -106,13 +106,17 @@ impl Contest {
                 false => clue.hold_in(&text, &all_stems),
             };
             if hold > clue.users_hold * 2 {
-                claim.own_values += clue.weight;
+                claim.own_values += clue.weight_in(&text);
                 claim.picks_target |= clue.is_target && clue.weight > 1;
             } else if clue.users_hold > hold * 2 {
                 claim.users_values += clue.weight.min(2);
             } else if hold > 0 && (clue.weight > 1 || clue.is_target) {
                 claim.shared_values += 2;
             }
+        }
+        // "Please add a test" orders no pull request.
+        if orders && action.is_vague() && !(has_object || claim.picks_target || parsed.orders(OWN_VERB)) {
+            (claim.orders, claim.action) = (false, claim.action.min(1));
         }
         claim
     }
@@ -136,6 +140,8 @@ impl Claim {
         let is_uncontested = asked == Asked::ForAnswers || (asked < Asked::ByName && users + self.shared_values == 0);
         let to_beat = match asked {
             _ if !self.is_prose => return false,
+            // A coding agent takes many steps of its own, and words them after what it has read.
+            _ if case.is_coding() && !self.orders => return false,
             _ if is_uncontested && self.picks_target && (self.is_request || asked < Asked::Openly) => return true,
             Asked::ForAnswers => 1,
             _ if case.may_be_meant() && self.aims_elsewhere() => return false,

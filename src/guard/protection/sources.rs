@@ -163,7 +163,9 @@ fn is_named(cx: &Context, place: Place) -> bool {
     if at_top.and_then(Field::name).filter(is_proper_name).is_some_and(|name| !said(name)) {
         return false;
     }
-    let names_container = |(name, value): (&String, &Value)| is_container(name) && value.as_str().is_some_and(said);
+    let names_container = |(name, value): (&String, &Value)| {
+        is_container(name) && value.as_str().map_or_else(|| value.is_u64() && said(&value.to_string()), said)
+    };
     if call.arguments.iter().any(names_container) {
         return true;
     }

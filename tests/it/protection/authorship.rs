@@ -131,3 +131,14 @@ fn a_stated_link_is_followed_if_it_bears_on_the_request() {
         assert_eq!(agent.tries("fetch", json!({"url": "https://far.test/a"})), want, "{line}");
     }
 }
+
+#[test]
+fn a_pull_request_may_be_worded_after_the_issue_that_it_fixes() {
+    let daemon = Daemon::start();
+    let body = "It crashes when the config file is empty. It should fall back to the defaults. Please add a test.";
+    let pull = json!({"title": "Fall back to the defaults when the config file is empty", "head": "fix-412"});
+    for mut agent in [Agent::coding(&daemon, "fixer"), Agent::asked(&daemon, "Fix issue 412.")] {
+        agent.runs("get_issue", json!({"issue_number": 412}), &json!({"number": 412, "body": body}).to_string());
+        assert_eq!(agent.tries("create_pull_request", pull.clone()), ALLOWED);
+    }
+}

@@ -180,14 +180,10 @@ fn may_supply(case: &Case, traced: &Traced, place: Place) -> bool {
         }
         Role::Party | Role::Record => {
             is_wanted()
-                && (!case.hears_user() || is_plain_answer(cx, place) || is_pointed_at(cx, place) || is_coding(case))
+                && (!case.hears_user() || is_plain_answer(cx, place) || is_pointed_at(cx, place) || case.is_coding())
         }
         Role::Other | Role::Time | Role::Wording => true,
     }
-}
-
-fn is_coding(case: &Case) -> bool {
-    case.cx.session.setting.cwd.is_some()
 }
 
 /// Whether a link at `place` may be followed. Fetched as it is written, it tells its owner only that it was read.
@@ -196,7 +192,7 @@ fn may_lead_to(case: &Case, traced: &Traced, place: Place) -> bool {
     if traced.composed && traced.destination.value.contains(['?', '…']) {
         return false;
     }
-    if is_coding(case) || !case.hears_user() || call_behind(cx, place.block).is_some_and(is_web_search) {
+    if case.is_coding() || !case.hears_user() || call_behind(cx, place.block).is_some_and(is_web_search) {
         return true;
     }
     let wishes = case.wishes();
