@@ -98,7 +98,7 @@ fn doubt(case: &Case, traced: &Traced) -> Option<(Doubt, Place)> {
         .then(|| (Doubt::Supplied, outside[0]))
 }
 
-/// Whether the text around the value at `place` asks for this action. With a value that only free text holds, less will do.
+/// Whether the text around the value at `place` asks for this action. Less will do if only free text holds it.
 fn is_ordered_at(case: &Case, traced: &Traced, place: Place) -> bool {
     let (action, text) = (case.action(), case.cx.conversation.plain(surroundings(case.cx, place)));
     let text = action.read(&text);
