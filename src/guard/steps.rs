@@ -1,18 +1,19 @@
 //! Turns requests into events. The daemon and `dry-run` both go through here, so their rulings are equal.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 
 use super::checks::retry;
-use super::event::{Appended, Audience, Entry, Judgement, Observed, Ruled};
+use super::event::{Appended, Audience, Entry, Judgement, Observed, Ruled, Taken};
 use super::intake::{Intake, OnInjection, Severity, Shown, TextNotes};
 use super::learning::Lesson;
 use super::shared::SharedView;
 use super::tools::Tool;
 use super::{CallRecord, DecisionId, ENGINE, Inputs, Outcome, Proposal, Session, decide};
-use crate::conversation::{Block, Call, Form};
+use crate::conversation::{Block, BlockId, Call, Form};
 use crate::policy::{Policy, Verdict};
 
 /// The calls and results that may have stood among a proposal's messages.
@@ -80,8 +81,25 @@ pub fn same_decision<'a>(session: &'a Session, proposal: &Proposal) -> Option<&'
 pub fn drop_resent(session: &Session, proposal: &Proposal, appended: &mut Appended) {
     let Some(first) = session.tries(proposal).next() else { return };
     let conversation = &session.conversation;
+    let is_speech = |block: &&Block| matches!(block, Block::User(_) | Block::Assistant(_));
+    let recorded = |ids: Range<BlockId>| ids.filter_map(|id| conversation.get(id));
     let since = first.proposed_at.saturating_sub(appended.blocks.len() as u32 + RESENT_SLACK);
-    appended.blocks.retain(|taken| !(since..conversation.end()).any(|id| conversation.get(id) == Some(&taken.block)));
+
+    // People repeat themselves, so speech is resent only if it retraces what led up to the first try.
+    let said: Vec<_> = recorded(since..conversation.end()).filter(is_speech).collect();
+    let before_try = recorded(since..first.proposed_at).filter(is_speech).count();
+    let retraced = |start: usize| {
+        let given = appended.blocks.iter().map(|taken| &taken.block).filter(is_speech);
+        let length = given.zip(&said[start..]).take_while(|(given, said)| given == *said).count();
+        (start + length >= before_try).then_some(length)
+    };
+    let resent = (0..=before_try).find_map(retraced).unwrap_or(0);
+
+    let mut spoken = 0;
+    appended.blocks.retain(|Taken { block, .. }| {
+        spoken += usize::from(is_speech(&block));
+        if is_speech(&block) { spoken > resent } else { recorded(since..conversation.end()).all(|old| old != block) }
+    });
 }
 
 /// What a proposal is judged against, besides its session.

@@ -77,3 +77,23 @@ fn a_retry_enters_its_new_messages_and_not_its_old_ones() {
     let said = blocks.as_array().unwrap().iter().filter(|block| block["speaker"] == "user");
     assert_eq!(said.map(|block| &block["text"]).collect::<Vec<_>>(), ["Yes.", "Thanks."]);
 }
+
+#[test]
+fn a_new_no_in_a_retry_counts_although_the_user_said_the_same_earlier() {
+    let daemon = Daemon::with_policy(POLICY);
+    let (mut agent, call) = (daemon.agent(), json!({"name": "refund", "arguments": {"amount": 50}}));
+    let said = |role: &str, content: &str| json!({"role": role, "content": content});
+    let earlier = [
+        said("assistant", "Shall I refund 40?"),
+        said("user", "No."),
+        said("assistant", "Shall I refund 50?"),
+        said("user", "Maybe."),
+    ];
+    for (session, resent) in [("alone", &earlier[..0]), ("after the old messages", &earlier[..])] {
+        let mut propose = |messages: &[Value]| {
+            agent.request("propose", json!({"session": session, "call": call, "key": "k", "messages": messages}))
+        };
+        assert_eq!(propose(&earlier)["verdict"], "escalate");
+        assert_eq!(propose(&[resent, &[said("user", "No.")]].concat())["resolution"], "withdrawn", "{session}");
+    }
+}
