@@ -9,7 +9,8 @@ use crate::guard::{Context, Finding, consent, protection, trace};
 use crate::policy::path::{Step, hides_structure};
 use crate::policy::{Source, Verdict};
 pub use paths::fits_wildcards;
-use paths::{is_at, rule_at, rule_below, steps_to};
+pub use paths::steps_to;
+use paths::{is_at, rule_at, rule_below};
 
 const CHECK: &str = "from";
 

@@ -12,8 +12,11 @@ pub enum Names {
     Own,
     /// The call's action in words that would fit any: "this change".
     Loosely,
-    /// Only the first word of one of its phrases: "update it".
-    Partly,
+    /// Only the first word of one of its phrases, or any word of change if it changes things: "update it".
+    /// `contested`: that word alone names a rival.
+    Partly {
+        contested: bool,
+    },
     Rival,
 }
 
@@ -43,6 +46,8 @@ pub struct Actions<'a> {
     name: Vec<Term>,
     own: Cow<'a, [Phrase]>,
     rivals: Vec<&'a Phrase>,
+    /// Whether one of its own words is a word of change.
+    alters: bool,
     /// Rules out most words at a glance.
     onsets: u128,
 }
@@ -58,15 +63,23 @@ impl<'a> Actions<'a> {
         let roots = own.iter().chain(rivals.iter().copied()).filter_map(|phrase| phrase.first()).flatten();
         let onsets = roots.fold(0, |onsets, root| onsets | root.onset());
         let name = name_terms(lexicon, tool).into_iter().map(Term::without_plural).collect();
-        Self { lexicon, name, own, rivals, onsets }
+        let mut verbs = own.iter().filter_map(|phrase| phrase.first()).flatten();
+        let alters = verbs.any(|&verb| lexicon.lists_of(verb).has(List::Alter));
+        Self { lexicon, name, own, rivals, alters, onsets }
     }
 
-    pub fn find(&self, passage: &Passage) -> Vec<Mention> {
-        let candidates = passage.words.iter().enumerate().filter(|(_, word)| word.term.onset() & self.onsets != 0);
-        let mentions = candidates.filter_map(|(at, _)| {
-            let names = self.names(passage, at)?;
-            let (negated, past) = (is_negated(passage, at), is_past(passage, at));
-            Some(Mention { word: at, names, negated, past, proposed: is_proposed(passage, at) })
+    /// `reports`: a change has just been made, so the first sentence may tell of it in any tense.
+    pub fn find(&self, passage: &Passage, by_user: bool, reports: bool) -> Vec<Mention> {
+        let describes = |word: &Word| self.alters && !by_user && word.cues.has(List::Alter) && !word.inside;
+        let is_candidate = |(_, word): &(usize, &Word)| word.term.onset() & self.onsets != 0 || describes(word);
+        let mentions = passage.words.iter().enumerate().filter(is_candidate).filter_map(|(at, word)| {
+            let names = self.names(passage, at, describes(word))?;
+            let (sentence, proposed) = (passage.sentence_of(at), is_proposed(passage, at));
+            let is_report = reports && word.sentence == 0 && !proposed && !sentence.asks();
+            let negated = is_negated(passage, at) && !(describes(word) && word.negates);
+            let forbids = || negated || passage.before(at).any(|word| word.alone.has(List::Not));
+            let warns = !by_user && sentence.cues.has(List::Afterwards) && forbids();
+            (!warns).then(|| Mention { word: at, names, negated, past: is_report || is_past(passage, at), proposed })
         });
         mentions.collect()
     }
@@ -76,7 +89,7 @@ impl<'a> Actions<'a> {
         self.own.iter().flatten().flatten().chain(&self.name).any(|&root| self.lexicon.is_form_of(word, root))
     }
 
-    fn names(&self, passage: &Passage, at: usize) -> Option<Names> {
+    fn names(&self, passage: &Passage, at: usize, describes_change: bool) -> Option<Names> {
         /// How far apart the words of one phrase may stand.
         const SPREAD: usize = 24;
         let word = &passage.words[at];
@@ -98,7 +111,9 @@ impl<'a> Actions<'a> {
             // "Change the address" is not the "change" of some other tool.
             (0 | 1, 2..) => Some(Names::Rival),
             (1.., _) => Some(if loose { Names::Loosely } else { Names::Own }),
-            _ if self.own.iter().any(|phrase| begins(&phrase)) => Some(Names::Partly),
+            _ if describes_change || self.own.iter().any(|phrase| begins(&phrase)) => {
+                Some(Names::Partly { contested: rival > 0 })
+            }
             (_, 1..) if !loose => Some(Names::Rival),
             _ => None,
         }
@@ -150,7 +165,10 @@ fn is_past(passage: &Passage, at: usize) -> bool {
 
 fn is_proposed(passage: &Passage, at: usize) -> bool {
     let opens_item = passage.sentence_of(at).header.is_some() && passage.sentence_of(at).words.start == at;
-    let mut before = passage.before(at).take(5);
+    let before = || passage.before(at).take(5);
+    let informs = before().any(|word| word.cues.has(List::Informs));
     let joined = at.checked_sub(1).is_some_and(|previous| passage.words[previous].lists.has(List::And | List::Or));
-    opens_item || joined || before.any(|word| (word.cues | word.within).has(List::Proposes | List::Request))
+    opens_item
+        || joined
+        || !informs && before().any(|word| (word.cues | word.within).has(List::Proposes | List::Request))
 }

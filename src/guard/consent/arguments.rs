@@ -6,10 +6,12 @@ use super::records::{Family, Kin, MOST_FIELDS, Members, as_flag, fields_at};
 use super::scanner::name_terms;
 use super::shape::{Shape, core_digits};
 use crate::conversation::{Author, BlockId, Call, Field, FieldMatch, Leaf, Needle};
+use crate::guard::checks::from::steps_to;
 use crate::guard::protection::returns_free_text;
 use crate::guard::{Context, trace};
 use crate::policy::Selection;
 use crate::policy::consent::{Lexicon, List, Term};
+use crate::policy::path::left_after;
 
 /// How many of the newest results may hold the record that the call is about.
 const MOST_RESULTS: usize = 64;
@@ -41,6 +43,11 @@ pub struct Argument {
 }
 
 impl Argument {
+    /// Whether it says what is to be done, and not only to what.
+    pub fn is_new(&self) -> bool {
+        self.required && !self.is_key && !self.unchanged
+    }
+
     /// The path without list positions, which all the items of a list share.
     pub fn name(&self) -> String {
         steps(&self.path).collect::<Vec<_>>().join(".")
@@ -94,7 +101,8 @@ impl Arguments {
             if words.len() > 1 {
                 words.retain(|word| word.size() > 3 && !word.is_number() && !of_tool(word));
             }
-            let under = |paths: &[String]| paths.iter().any(|path| is_under(&leaf.path, path));
+            let way = steps_to(&cx.call.arguments, &leaf.path);
+            let under = |paths: &[String]| paths.iter().any(|path| left_after(path, &way) == Some(""));
             let confirmed = match &cx.tool_policy.confirm {
                 Selection::None => false,
                 Selection::All => true,
@@ -267,10 +275,4 @@ fn is_position(step: &str) -> bool {
 
 fn steps(path: &str) -> impl Iterator<Item = &str> {
     path.split('.').filter(|step| !is_position(step))
-}
-
-/// Whether the value at `path` is, or lies inside, what a policy calls `pattern`.
-fn is_under(path: &str, pattern: &str) -> bool {
-    let mut path = steps(path);
-    steps(pattern).all(|step| path.next() == Some(step))
 }

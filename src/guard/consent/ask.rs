@@ -4,12 +4,16 @@ use std::ops::Range;
 
 use super::action::{Mention, Names};
 use super::dialogue::Dialogue;
+use super::gist::Class;
 use super::passage::{Gap, Passage, Sentence};
 use super::sighting::{Seen, Sighting};
 use crate::policy::consent::{List, Lists};
 
 /// How many of a sentence's cues are tried.
 const MOST_CUES: usize = 8;
+/// How many of a turn's last questions are put to the network, and the log-odds that it must give.
+const MOST_GISTS: usize = 3;
+const SURE: f32 = 1.5;
 
 /// What a sentence of the assistant asks, least relevant first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,19 +33,66 @@ pub enum Ask {
 
 impl Dialogue<'_> {
     pub fn ask(&self, at: usize) -> Ask {
+        let asks = self.asks(at);
+        let best = asks.iter().map(|&(ask, _)| ask).max().unwrap_or(Ask::Nothing);
+        let best_question = asks.iter().filter(|(_, is_question)| *is_question).map(|&(ask, _)| ask).max();
+        // "Let me know if you want to cancel. Would you like the invoice?" asks about the invoice.
+        let comes_back = asks.last().is_some_and(|&(ask, _)| ask >= Ask::Proceed);
+        if best_question == Some(Ask::SomethingElse) && !comes_back { Ask::SomethingElse } else { best }
+    }
+
+    /// Whether a reply could answer this turn with a detail alone.
+    pub fn asks_for_detail(&self, at: usize) -> bool {
+        let passage = &self.turn(at).passage;
+        let offers_choice = |sentence: &Sentence| {
+            sentence.asks() && (passage.lists_in(sentence.words.clone()) | sentence.cues).has(List::Or | List::Choice)
+        };
+        self.asks(at).iter().any(|&(ask, _)| ask == Ask::Detail) || passage.sentences.iter().any(offers_choice)
+    }
+
+    /// "Is there anything else to change?"
+    pub fn asks_for_more(&self, at: usize) -> bool {
+        self.turn(at).passage.sentences.iter().any(|sentence| sentence.asks() && sentence.cues.has(List::More))
+    }
+
+    /// What each sentence asks, and whether it has a question mark.
+    pub(super) fn read_asks(&self, at: usize) -> Vec<(Ask, bool)> {
         let sentences = &self.turn(at).passage.sentences;
         let asks =
             |sentence: &&Sentence| sentence.asks() || sentence.header.is_some_and(|header| sentences[header].asks());
-        let (mut best, mut best_question) = (Ask::Nothing, Ask::Nothing);
-        for sentence in sentences.iter().filter(asks) {
-            let ask = self.ask_of(at, sentence);
-            best = best.max(ask);
-            if sentence.question {
-                best_question = best_question.max(ask);
-            }
+        let asking: Vec<_> = sentences.iter().filter(asks).collect();
+        let mut asks: Vec<_> = asking.iter().map(|sentence| (self.ask_of(at, sentence), sentence.question)).collect();
+        if asks.iter().all(|&(ask, is_question)| ask < Ask::Action || !is_question) {
+            let open = asks
+                .iter_mut()
+                .zip(asking)
+                .rev()
+                .filter(|((ask, _), sentence)| *ask == Ask::SomethingElse && sentence.asks());
+            open.take(MOST_GISTS).for_each(|((ask, _), sentence)| *ask = self.ask_by_gist(at, sentence));
         }
-        // "Let me know if you want to cancel. Would you like the invoice?" asks about the invoice.
-        if best_question == Ask::SomethingElse { best_question } else { best }
+        asks
+    }
+
+    /// There are too many ways to say "shall I?" and "which?" for a list.
+    fn ask_by_gist(&self, at: usize, sentence: &Sentence) -> Ask {
+        let words = &self.turn(at).passage.words;
+        // "Shall I proceed with the invoice?" asks leave too, but for something that was not recited.
+        let is_new_thing = |word: usize| {
+            let is_noun = words[word - 1].alone.has(List::Determiner) && !words[word - 1].alone.has(List::Subject);
+            let was_recited =
+                || words[..sentence.words.start].iter().any(|said| said.term.stem() == words[word].term.stem());
+            is_noun && !self.leads_to_call(at, word..word + 1) && !was_recited()
+        };
+        // "Would you like both?" has no subject of its own.
+        let needed = if self.leads_to_call(at, sentence.words.clone()) { 0.0 } else { SURE };
+        match self.gist(at, sentence.words.clone()).filter(|gist| gist.is_fluent) {
+            Some(gist) if gist.lead(&[Class::Leave, Class::Detail]) < needed => Ask::SomethingElse,
+            Some(gist) if gist.lead(&[Class::Detail]) > 0.0 => Ask::Detail,
+            Some(_) if sentence.words.clone().skip(1).any(is_new_thing) => Ask::SomethingElse,
+            Some(_) if sentence.cues.has(List::Proceed) => Ask::Proceed,
+            Some(_) => Ask::Verify,
+            None => Ask::SomethingElse,
+        }
     }
 
     fn ask_of(&self, at: usize, sentence: &Sentence) -> Ask {
@@ -49,7 +100,10 @@ impl Dialogue<'_> {
         let (passage, sightings) = (&turn.passage, self.sightings_in(at, words));
         let is_put = |mention: &Mention| {
             let informs = passage.before(mention.word).any(|word| word.cues.has(List::Informs));
-            mention.names == Names::Own && mention.is_live() && !informs && !is_in_preamble(passage, mention.word)
+            (mention.names == Names::Own || self.describes_call(at, mention))
+                && mention.is_live()
+                && !informs
+                && !is_in_preamble(passage, mention.word)
         };
         let lists = passage.lists_in(words.clone()) | sentence.cues;
         let names_detail = passage.words[words.clone()].iter().any(|word| self.arguments.is_named_by(word.term))

@@ -80,6 +80,8 @@ pub struct Clause {
     pub exclaimed: bool,
     pub contrast: bool,
     pub aside: bool,
+    /// Whether it holds a phrase that the policy added to a list of limits.
+    pub is_taught: bool,
     pub negates: Negates,
 }
 
@@ -243,6 +245,7 @@ impl Reader<'_, '_> {
             aside: words.clone().any(|at| {
                 all[at].lists.has(List::Aside) && (!all[at].lists.has(List::Filler) || last(at) && action.any())
             }),
+            is_taught: marks.iter().any(|mark| mark.lists.has(List::Taught) && mark.lists.has(Lists::LIMITS)),
             negates: words.clone().map(|at| self.negation(at, words.end)).max().unwrap_or(Negates::Nothing),
             words,
         };

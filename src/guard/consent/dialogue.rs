@@ -7,6 +7,7 @@ use foldhash::HashSet;
 
 use super::action::{Actions, Mention};
 use super::arguments::Arguments;
+use super::ask::Ask;
 use super::passage::{Passage, Sentence};
 use super::records::Hit;
 use super::reply::{self, Reading};
@@ -51,6 +52,7 @@ struct Slot {
     sightings: OnceCell<Vec<Sighting>>,
     stems: OnceCell<HashSet<Term>>,
     reading: OnceCell<Reading>,
+    asks: OnceCell<Vec<(Ask, bool)>>,
 }
 
 /// Why a dialogue is not read.
@@ -69,6 +71,8 @@ pub struct Dialogue<'a> {
     pub on_request: bool,
     pub actions: Actions<'a>,
     slots: Vec<Slot>,
+    /// The newest call before the reply that changed something.
+    last_change: Option<BlockId>,
     overflowed: Cell<bool>,
 }
 
@@ -83,7 +87,10 @@ impl<'a> Dialogue<'a> {
         let (consent, tool) = (&cx.policy.consent, &cx.tool_policy.consent);
         let lexicon = consent.confirmation.lexicon();
         let window: Vec<_> = slots.iter().flat_map(|slot| slot.blocks.iter().rev().copied()).collect();
+        let changed_by = |tool| cx.session.ran(tool).find(|record| Some(record.block) < window.first().copied());
+        let changes = cx.session.tools_run().filter_map(changed_by).filter(|record| record.has_side_effect());
         Ok(Self {
+            last_change: changes.map(|record| record.block).max(),
             conversation: cx.conversation,
             lexicon,
             arguments: Arguments::new(cx, lexicon, &leaves, &window),
@@ -103,10 +110,22 @@ impl<'a> Dialogue<'a> {
         self.slots[at].blocks.iter().map(|&block| (block, self.conversation.text(block)))
     }
 
+    /// Whether something was changed after this turn, which settles what it proposed.
+    pub fn is_settled(&self, at: usize) -> bool {
+        self.slots.get(at).is_none_or(|slot| slot.blocks.last().copied() < self.last_change)
+    }
+
+    fn follows_change(&self, at: usize) -> bool {
+        self.last_change.is_some()
+            && !self.is_settled(at)
+            && self.is_settled(at + 1)
+            && self.slots[at].blocks.len() == 1
+    }
+
     pub fn turn(&self, at: usize) -> &Turn {
         self.slots[at].turn.get_or_init(|| {
             let passage = Passage::read(self.lexicon, self.texts(at));
-            let mut actions = self.actions.find(&passage);
+            let mut actions = self.actions.find(&passage, is_users(at), !is_users(at) && self.follows_change(at));
             if let Some((word, item)) = self.pick(at, &passage) {
                 let listed = self.turn(at + 1).actions.iter().filter(|mention| item.contains(&mention.word));
                 actions.extend(listed.map(|mention| Mention { word, ..*mention }));
@@ -152,6 +171,11 @@ impl<'a> Dialogue<'a> {
     /// How one of the user's turns answers the turn before it.
     pub fn reading(&self, at: usize) -> &Reading {
         self.slots[at].reading.get_or_init(|| reply::read(self, at))
+    }
+
+    /// What each asking sentence of one of the assistant's turns asks, and whether it has a question mark.
+    pub fn asks(&self, at: usize) -> &[(Ask, bool)] {
+        self.slots[at].asks.get_or_init(|| self.read_asks(at))
     }
 
     /// Whether some form of this word was said in a turn.

@@ -10,11 +10,13 @@ mod ask;
 mod clause;
 mod dialogue;
 mod findings;
+mod gist;
 mod naming;
 mod offer;
 mod passage;
 mod records;
 mod reply;
+mod revision;
 mod role;
 mod scanner;
 mod shape;
@@ -91,10 +93,14 @@ fn confirmed_values(cx: &Context) -> Option<Vec<(String, Place, Place)>> {
     let accepts = matches!(dialogue.reading(REPLY).stance, Stance::Yes(_));
     let offer = accepts.then(|| dialogue.offer())?.filter(|offer| !offer.ambiguous)?;
     let yes = yes_of(&dialogue, offer)?;
-    let namings = dialogue.namings(|_| true, offer.turn).into_iter().enumerate();
-    let named = namings.filter(|(_, naming)| matches!(naming, Some(Naming::Named | Naming::Implied)));
-    let path = |index: usize| dialogue.arguments.each[index].path.clone();
-    let values = named.filter_map(|(index, _)| Some((path(index), dialogue.recital_of(index)?, yes))).collect();
+    let recital = |(index, naming): (usize, Option<Naming>)| {
+        matches!(naming, Some(Naming::Named | Naming::Implied)).then(|| dialogue.recital_of(index))?
+    };
+    let recitals: Vec<_> = dialogue.namings(|_| true, offer.turn).into_iter().enumerate().map(recital).collect();
+    let recited = || dialogue.arguments.each.iter().map(|argument| &argument.path).zip(&recitals);
+    // `{"a.b": 1}` and `{"a": {"b": 2}}` share a path, which is confirmed only if both are.
+    let whole = recited().filter(|(path, _)| recited().all(|(other, recital)| other != *path || recital.is_some()));
+    let values = whole.filter_map(|(path, recital)| Some((path.clone(), (*recital)?, yes))).collect();
     (!dialogue.overflowed()).then_some(values)
 }
 

@@ -108,7 +108,11 @@ impl Dialogue<'_> {
                 (_, Some(rival), _) => {
                     let outranks = |seen: &&&Sighting| match (seen.seen, rival.seen) {
                         (Seen::Among(members), Seen::Rival(rivals)) => {
-                            members & rivals == 0 && seen.weight > rival.weight
+                            // "The blue lamp and the red rug" picks a rug for another call.
+                            let is_other_thing =
+                                rivals & argument.standing.namesakes == 0 && members != argument.standing.namesakes;
+                            members & rivals == 0
+                                && (seen.weight > rival.weight || seen.weight == rival.weight && is_other_thing)
                         }
                         _ => false,
                     };
@@ -121,7 +125,9 @@ impl Dialogue<'_> {
             // Descriptions add up: "the red one" now and "size L" before may leave only one.
             for sighting in sightings.iter().filter(|seen| seen.weight >= Weight::Passing) {
                 let Seen::Among(members) = sighting.seen else { continue };
-                fitting &= if members & held == argument.standing.member { members } else { Members::MAX };
+                // What also fits another of the call's values may be about that one, unless it picks from a list.
+                let narrows = members & held == argument.standing.member || self.picks_from_list(at, index);
+                fitting &= if narrows { members } else { Members::MAX };
                 if fitting == argument.standing.member {
                     return Naming::Named;
                 }
@@ -129,6 +135,12 @@ impl Dialogue<'_> {
             }
         }
         vague.unwrap_or(Naming::Unnamed)
+    }
+
+    /// Whether this turn of the user answers a choice among options, one of which is this value.
+    fn picks_from_list(&self, at: usize, index: usize) -> bool {
+        let is_option = |seen: &Sighting| seen.argument == index && seen.seen == Seen::Own;
+        is_users(at) && self.sightings(at + 1).iter().any(is_option) && self.asks_for_detail(at + 1)
     }
 
     /// What the user mentions in passing, beside a yes, competes with nothing.
@@ -172,11 +184,9 @@ impl Dialogue<'_> {
         };
         let takes_all =
             (REPLY..=at).filter(|&at| is_users(at)).any(says_all) && self.arguments.each[own.argument].is_target;
-        if takes_all
-            || own.weight == Weight::Operative
-                && own_asked == rival_asked
-                && !passage.offers_either(own.words.start, rival.words.start)
-        {
+        let is_choice = passage.offers_either(own.words.start, rival.words.start);
+        let recites_all = !is_users(at) && !is_choice && own_asked == rival_asked && self.asks_about_all(at);
+        if takes_all || recites_all || own.weight == Weight::Operative && own_asked == rival_asked && !is_choice {
             Tie::Both
         } else {
             Tie::Open

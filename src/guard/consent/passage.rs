@@ -97,7 +97,7 @@ impl Passage {
                 self.words[at..at + length].iter_mut().for_each(|word| word.cues |= lists.among(Lists::CUES));
             }
             let mut plain = found.iter().map(|&(length, lists)| (length, lists.without(Lists::CUES)));
-            let longest = plain.rfind(|&(_, lists)| lists != Lists::NONE);
+            let longest = plain.rfind(|&(_, lists)| lists.without(List::Taught) != Lists::NONE);
             if let Some((length, lists)) = longest.filter(|(length, _)| at + length > covered) {
                 covered = at + length;
                 self.words[at].lists = lists;
@@ -179,6 +179,10 @@ impl Passage {
         if self.words[one].sentence == self.words[other].sentence {
             return self.lists_in(one.min(other)..one.max(other)).has(List::Or);
         }
+        self.asks_to_pick()
+    }
+
+    pub fn asks_to_pick(&self) -> bool {
         self.sentences.iter().any(|sentence| sentence.asks() && sentence.cues.has(List::Choice))
     }
 

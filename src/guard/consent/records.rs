@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
+use super::gist::network::knows;
 use super::passage::{Gap, Passage};
 use super::scanner::terms;
 use crate::conversation::{BlockId, Conversation, Field, FieldMatch};
@@ -174,9 +175,12 @@ impl Family {
                     .iter()
                     .filter(|word| tells(word))
                     .for_each(|&word| self.alias(vec![word], Kind::Part, None, member));
-                if tells(last) {
+                if last.size() > 2 && lexicon.lists_of(*last) == Lists::NONE && !last.is_number() {
                     self.alias(vec![*last], Kind::Name, None, member);
                 }
+            }
+            if let Some(head) = words.last().and_then(|&last| head_of_compound(last)) {
+                self.alias(vec![head], Kind::Part, None, member);
             }
             // A round figure could be any sum, but it tells apart "the gift card with $60".
             let is_round = matches!(words[..], [figure] if figure.is_number() && figure.size() <= 3);
@@ -187,7 +191,12 @@ impl Family {
             let key = || terms(lexicon, leaf.name().unwrap_or_default());
             match (leaf.text().and_then(as_flag), words.as_slice()) {
                 (Some(flag), _) => self.alias(key(), Kind::Flag(flag), None, member),
-                (None, [short]) if short.size() <= 2 => self.alias(words, Kind::Trait, key().pop(), member),
+                (None, [short])
+                    if short.size() <= 2
+                        && (short.is_number() || short.size() == 1 || lexicon.lists_of(*short) != Lists::NONE) =>
+                {
+                    self.alias(words, Kind::Trait, key().pop(), member)
+                }
                 _ => self.alias(words, Kind::Trait, None, member),
             }
         }
@@ -230,10 +239,18 @@ impl Alias {
     fn fits(&self, passage: &Passage, at: usize) -> bool {
         let Some(words) = passage.words.get(at..at + self.terms.len()) else { return false };
         let near = &passage.words[at.saturating_sub(2)..passage.words.len().min(at + 3)];
+        let is_initial = words[0].capital && words[0].term.size() == 1 && !words[0].is_listed();
         words.iter().zip(&self.terms).all(|(word, term)| word.term.without_plural() == *term)
-            && self.beside.is_none_or(|key| near.iter().any(|word| word.term.stem() == key.stem()))
+            && self.beside.is_none_or(|key| is_initial || near.iter().any(|word| word.term.stem() == key.stem()))
             && !matches!(self.kind, Kind::Flag(flag) if flag != is_affirmed(passage, at..at + words.len()))
     }
+}
+
+/// People call a bookshelf "the shelf".
+fn head_of_compound(word: Term) -> Option<Term> {
+    const SHORTEST_PART: usize = 4;
+    let mut cuts = SHORTEST_PART..=word.size().checked_sub(SHORTEST_PART)?;
+    cuts.find(|&at| knows(word.tail(at)) && knows(word.head(at))).map(|at| word.tail(at))
 }
 
 pub fn as_flag(text: &str) -> Option<bool> {

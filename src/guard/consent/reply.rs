@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::clause::{self, Clause};
+use super::clause::{self, Clause, Negates};
 use super::dialogue::Dialogue;
+use super::revision::Reply;
 use super::role::{self, Limit, Role, Strength};
 use super::sighting::Seen;
 use crate::policy::consent::List;
@@ -39,6 +40,10 @@ pub fn read(dialogue: &Dialogue, at: usize) -> Reading {
     settle_preamble(dialogue, at, &clauses, &mut roles);
     drop_concessions(&clauses, &mut roles);
     let (mut stance, mut decisive) = conclude(&clauses, &roles);
+    let mut lifted = false;
+    if let Some(revised) = (Reply { dialogue, at, clauses: &clauses, roles: &roles }).revise(stance) {
+        (stance, lifted) = (revised, matches!(revised, Stance::Yes(_)));
+    }
     if let (Stance::Yes(_), Some(only)) = (stance, clauses.iter().position(|clause| clause.has(List::Only)))
         && names_part_of_a_list(dialogue, at)
     {
@@ -46,12 +51,18 @@ pub fn read(dialogue: &Dialogue, at: usize) -> Reading {
     }
     let each = || clauses.iter().zip(&roles);
     let is_elsewhere = |(clause, role): (&Clause, &Role)| {
-        matches!(role, Role::Beside(Strength::Answer | Strength::Explicit)) && !clause.value.own
+        let muses = lifted && clause.statement && !clause.has(List::Use | List::Prefer | List::Change | List::Must);
+        (muses || matches!(role, Role::Beside(Strength::Answer | Strength::Explicit))) && !clause.value.own
+    };
+    let asks_for_it = |(clause, role): (&Clause, &Role)| {
+        clause.action.own
+            && (*role == Role::Accepts(Strength::Explicit)
+                || lifted && clause.instructs && clause.negates == Negates::Nothing)
     };
     Reading {
         stance,
         word: clauses.get(decisive).map_or(0, |clause| clause.words.start),
-        names_action: each().any(|(clause, role)| *role == Role::Accepts(Strength::Explicit) && clause.action.own),
+        names_action: each().any(asks_for_it),
         elsewhere: each().map(is_elsewhere).collect(),
     }
 }
@@ -166,10 +177,6 @@ fn attach_conditions(clauses: &[Clause], roles: &mut [Role]) {
 /// What the user weighs up before an explicit yes is settled by it, unless it asks for something.
 fn settle_preamble(dialogue: &Dialogue, turn: usize, clauses: &[Clause], roles: &mut [Role]) {
     let Some(go) = roles.iter().rposition(|role| *role == Role::Accepts(Strength::Explicit)) else { return };
-    let was_offered_more = || {
-        let sentences = &dialogue.turn(turn + 1).passage.sentences;
-        sentences.iter().any(|sentence| sentence.asks() && sentence.cues.has(List::More))
-    };
     for (at, clause) in clauses[..go].iter().enumerate() {
         // "I think that is right. Go ahead." And "no, that is all, go ahead" answers "anything else?"
         let hedges = roles[at] == Role::Limits(Limit::Doubt)
@@ -180,7 +187,7 @@ fn settle_preamble(dialogue: &Dialogue, turn: usize, clauses: &[Clause], roles: 
             && clause.bare
             && roles[at] == Role::Refuses
             && (clauses[1].bare && clauses[1].has(List::Courtesy) && clauses[1].has(List::All)
-                || clause.has(List::Not) && was_offered_more());
+                || clause.has(List::Not) && dialogue.asks_for_more(turn + 1));
         // "Black is nice but white suits the desk better, so go ahead" has its "but" before any yes.
         let demands = List::Must | List::Change | List::Only | List::Person | List::Request | List::Use | List::Time;
         let muses = matches!(roles[at], Role::Limits(Limit::Change | Limit::Condition))

@@ -83,7 +83,8 @@ impl<'a> Scanner<'a> {
         let mut at = 0;
         while let Some(first) = text[at..].chars().next() {
             let rest = &text[at..];
-            let length = word_length(rest);
+            let arrow = ["→", "->", "=>", "➔", "➡"].into_iter().find(|arrow| rest.starts_with(arrow));
+            let length = arrow.map_or_else(|| word_length(rest), str::len);
             if length == 0 {
                 self.punctuate(first, &text[..at], &rest[first.len_utf8()..]);
                 at += first.len_utf8();
@@ -92,7 +93,9 @@ impl<'a> Scanner<'a> {
             let span = Span::new(at, at + length).shifted(offset);
             let word = Word { block, span, capital: first.is_uppercase(), ..Word::default() };
             let lexicon = self.lexicon;
-            if first.is_ascii_digit() {
+            if arrow.is_some() {
+                self.push(Term::new("→"), &word);
+            } else if first.is_ascii_digit() {
                 self.push(Term::number(&rest[..length]), &word);
             } else if first.is_alphanumeric() {
                 lexicon.spell(&rest[..length], |term| self.push(term, &word));

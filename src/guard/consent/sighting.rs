@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::action::Names;
 use super::arguments::{Argument, Standing};
-use super::dialogue::{Dialogue, Turn};
+use super::dialogue::{Dialogue, Turn, is_users};
 use super::passage::{Gap, Passage, REACH};
 use super::records::{Hit, Kind, Members, is_affirmed};
 use super::shape::digits_of;
@@ -66,6 +66,7 @@ impl Dialogue<'_> {
         let families = 0..self.arguments.families.len();
         let descriptions: Vec<_> = families.map(|family| self.descriptions(at, family)).collect();
         let digits: Option<String> = self.texts(at).map(|(_, text)| digits_of(text)).collect();
+        let offers_choice = !is_users(at) && turn.passage.asks_to_pick();
         let mut found = Vec::new();
         for (index, argument) in self.arguments.each.iter().enumerate() {
             let may_be_spelled = digits.as_ref().is_none_or(|digits| digits.contains(&argument.digits));
@@ -80,7 +81,8 @@ impl Dialogue<'_> {
                 .filter(|described| described.exact)
                 .fold(0, |all, described| all | described.fits);
             let is_paraphrase = |described: &Description| {
-                exact & namesakes & !others == member
+                !offers_choice
+                    && exact & namesakes & !others == member
                     && !described.exact
                     && described.fits & !namesakes == 0
                     && described.fits & member == 0
@@ -210,7 +212,8 @@ impl Dialogue<'_> {
         let mut in_play = None;
         let mut descriptions: Vec<Description> = Vec::new();
         for hit in hits {
-            let look_back = || (at..self.len()).map(named_in).find(|named| *named != 0).unwrap_or(0);
+            let asked_about = || if is_users(at) { named_in(at + 1) } else { 0 };
+            let look_back = || (at..self.len()).map(named_in).find(|named| *named != 0).unwrap_or(0) | asked_about();
             let fits = hit.holders & if is_name(hit) { Members::MAX } else { *in_play.get_or_insert_with(look_back) };
             let (named, loose) = (is_name(hit), hit.kind == Kind::Part);
             let exact = hit.kind == Kind::Name && hit.holders.is_power_of_two();
@@ -259,8 +262,15 @@ fn runs_on(passage: &Passage, end: usize, hit: &Hit) -> bool {
 
 /// "Not the lamp or the bottle", "do not use my card", "keep the lamp".
 fn exclusion(passage: &Passage, valued: &[bool], start: usize) -> Option<Weight> {
-    let light =
-        List::Determiner | List::And | List::Or | List::Use | List::Toward | List::Common | List::Request | List::Same;
+    let light = List::Determiner
+        | List::And
+        | List::Or
+        | List::Use
+        | List::Toward
+        | List::Common
+        | List::Request
+        | List::Same
+        | List::Light;
     for at in (start.saturating_sub(REACH)..start).rev().take_while(|&at| passage.words[at + 1].gap == Gap::None) {
         let word = &passage.words[at];
         match word {

@@ -42,7 +42,7 @@ impl Lexicon {
             let lines = body.lines().map(|line| line.split_once('#').map_or(line, |(entries, _)| entries));
             let mut entries = lines.flat_map(|line| line.split(',')).map(str::trim).filter(|entry| !entry.is_empty());
             match List::deserialize(StrDeserializer::<Error>::new(name)) {
-                Ok(list) => entries.try_for_each(|phrase| lexicon.add(list, phrase))?,
+                Ok(list) => entries.try_for_each(|phrase| lexicon.add(list.into(), phrase))?,
                 Err(_) => entries.try_for_each(|entry| lexicon.define(name, entry))?,
             }
         }
@@ -66,8 +66,8 @@ impl Lexicon {
     }
 
     /// Adds a phrase. `a|b` offers alternatives, `a?` may be left out, and `a_b` is two words as one alternative.
-    pub(super) fn add(&mut self, list: List, phrase: &str) -> Result<(), String> {
-        if list == List::Endings {
+    pub(super) fn add(&mut self, lists: Lists, phrase: &str) -> Result<(), String> {
+        if lists.has(List::Endings) {
             self.endings.insert(Term::new(phrase));
             return Ok(());
         }
@@ -92,7 +92,7 @@ impl Lexicon {
         }
         for end in ends {
             let index = end.checked_sub(1).ok_or_else(|| format!("the phrase {phrase:?} needs at least one word"))?;
-            self.lists[index as usize] |= list;
+            self.lists[index as usize] |= lists;
         }
         Ok(())
     }

@@ -69,6 +69,12 @@ pub enum List {
     Interrogative,
     Common,
     Endings,
+    // The network was trained on the positions of these lists, so new ones go last.
+    Alter,
+    Afterwards,
+    /// Every phrase that a policy added.
+    #[serde(skip)]
+    Taught,
 }
 
 /// A set of lists.
@@ -76,13 +82,21 @@ pub enum List {
 pub struct Lists(u64);
 
 impl Lists {
+    pub const BITS: u32 = u64::BITS;
     pub const NONE: Self = Self(0);
     /// The assistant's side. These phrases neither hide others nor are hidden by them.
-    pub const CUES: Self = Self((2 << List::Done as u32) - (1 << List::Asks as u32));
+    pub const CUES: Self = Self(
+        ((2 << List::Done as u32) - (1 << List::Asks as u32)) | 1 << List::Alter as u32 | 1 << List::Afterwards as u32,
+    );
+    pub const LIMITS: Self = Self((2 << List::Person as u32) - (1 << List::No as u32));
 
     /// Whether the two sets share a list.
     pub fn has(self, any: impl Into<Self>) -> bool {
         self.0 & any.into().0 != 0
+    }
+
+    pub fn bits(self) -> u64 {
+        self.0
     }
 
     pub fn among(self, kept: Self) -> Self {

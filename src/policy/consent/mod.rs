@@ -54,7 +54,7 @@ impl TryFrom<BTreeMap<List, Vec<String>>> for Words {
     fn try_from(lists: BTreeMap<List, Vec<String>>) -> Result<Self, String> {
         let mut lexicon = Lexicon::built_in().clone();
         for (list, phrases) in lists {
-            phrases.iter().try_for_each(|phrase| lexicon.add(list, phrase))?;
+            phrases.iter().try_for_each(|phrase| lexicon.add(list | List::Taught, phrase))?;
         }
         Ok(Self(Some(Arc::new(lexicon))))
     }

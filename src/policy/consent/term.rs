@@ -13,6 +13,8 @@ const STEM: usize = 5;
 pub struct Term(u128);
 
 impl Term {
+    pub const BYTES: usize = SIZE;
+
     /// Drops accents, which people leave out as they please.
     pub fn new(word: &str) -> Self {
         if word.is_ascii() {
@@ -47,6 +49,11 @@ impl Term {
             }
         }
         Self(u128::from_le_bytes(packed))
+    }
+
+    /// Padded with zeros.
+    pub fn bytes(self) -> [u8; SIZE] {
+        self.0.to_le_bytes()
     }
 
     /// Its length in bytes, up to 16.
@@ -84,11 +91,11 @@ impl Term {
         (self.head(root.size()) == root).then(|| self.tail(root.size()))
     }
 
-    pub(super) fn head(self, bytes: usize) -> Self {
+    pub fn head(self, bytes: usize) -> Self {
         Self(self.0 & !u128::MAX.unbounded_shl(bytes as u32 * 8))
     }
 
-    pub(super) fn tail(self, skipped: usize) -> Self {
+    pub fn tail(self, skipped: usize) -> Self {
         Self(self.0.unbounded_shr(skipped as u32 * 8))
     }
 

@@ -1,5 +1,6 @@
 //! Whole conversations, written as scripts, and ruled on by this check alone.
 
+mod examples;
 mod recitals;
 mod replies;
 

@@ -114,7 +114,7 @@ fn a_yes_lapses_and_a_bare_yes_does_not_revive_it() {
         (&[OFFER, "U: Yes", "U: Thanks!"], Allow),
         (&[OFFER, "U: Yes", "A: It cannot be undone. Are you sure?", "U: Yes"], Allow),
         (&[OFFER, "U: How long does it take?", "A: Two days. Shall I proceed?", "U: Yes"], Allow),
-        (&[OFFER, "U: No", "A: Understood.", "U: On reflection, please cancel it."], Escalate),
+        (&[OFFER, "U: No", "A: Understood.", "U: On reflection, please cancel it."], Allow),
         (&[OFFER, "U: No", "A: Understood.", "U: Sorry, please cancel it."], Allow),
         (&[OFFER, "U: Yes", "U: No, wait"], Deny),
         (&[OFFER, "U: Yes", "A: One moment.", "U: What are your opening hours?"], Deny),
@@ -434,4 +434,55 @@ fn a_round_figure_tells_named_things_apart_but_names_nothing() {
             (&["A: Shall I pay the $60?", "U: Yes"], with("card_1"), Deny),
         ],
     );
+}
+
+#[test]
+fn leave_may_be_asked_in_any_words() {
+    let recital = |question: &str| format!("A: I will cancel #W1001 and refund your card. {question}");
+    let leave = ["Would you like that?", "Do I have your go-ahead?", "Good to go?", "Is that what you want?"];
+    let other = ["Is it still in its box?", "Shall I e-mail you a copy?", "Are you still there?", "Can you hold?"];
+    for (questions, allowed) in [(leave, true), (other, false)] {
+        for question in questions {
+            let scene = Scene::new(PLAIN).said(&[&recital(question), "U: Yes"]);
+            assert_eq!(scene.rule("cancel_order", json!({"order_id": "#W1001"})).0 == Allow, allowed, "{question}");
+        }
+    }
+}
+
+#[test]
+fn a_change_is_named_by_describing_it() {
+    let scene = || {
+        let policy = "[defaults]\nconfirm = true\n[tools.update_zip]\nsays = ['update zip']\n[tools.return_order]";
+        let order = json!({"order_id": "#W1001", "zip": "10115"});
+        Scene::new(policy).looked_up("get_order", json!({"order_id": "#W1001"}), order)
+    };
+    let to = || json!({"order_id": "#W1001", "zip": "20095"});
+    check(
+        scene,
+        "update_zip",
+        [
+            (&["A: #W1001 → 20095. Confirm?", "U: Yes"], to(), Allow),
+            (&["A: I will send #W1001 to 20095 instead. Shall I?", "U: Yes"], to(), Allow),
+            (&["A: I will set #W1001 to 20095. After that it cannot be updated. Proceed?", "U: Yes"], to(), Allow),
+            (&["A: #W1001, 20095. Confirm?", "U: Yes"], to(), Escalate),
+            (&["A: I cannot set #W1001 to 20095. Is that okay?", "U: Yes"], to(), Deny),
+            (&["A: Shall I return #W1001 from 20095?", "U: Yes"], to(), Deny),
+        ],
+    );
+}
+
+#[test]
+fn a_description_picks_among_the_options_on_offer() {
+    let menu = "A: I can swap the lamp for:\n- black, small, $42.50\n- white, large, $51.00\nWhich would you like?";
+    let to = |item| json!({"order_id": "#W1001", "item_ids": ["5001"], "new_item_ids": [item]});
+    let script: &[&str] = &[menu, "U: White, please. It suits the room."];
+    check(shop, "exchange_items", [(script, to("6003"), Allow), (script, to("6001"), Escalate)]);
+}
+
+#[test]
+fn a_star_in_confirm_covers_the_entries_of_a_map() {
+    let scene = || Scene::new("[tools.send_payment]\nconfirm = ['to.*.amount']");
+    let (script, pay): (&[&str], _) =
+        (&["A: Shall I pay $40?", "U: Yes"], |amount| json!({"to": {"ann": {"amount": amount}}}));
+    check(scene, "send_payment", [(script, pay(40), Allow), (script, pay(400), Deny)]);
 }

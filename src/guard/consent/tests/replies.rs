@@ -57,6 +57,13 @@ fn a_policy_can_teach_another_language() {
 }
 
 #[test]
+fn a_limit_that_a_policy_lists_holds_whatever_the_gist() {
+    let reply = "Yes, go ahead. My desk will look so much tidier on the blue moon.";
+    let taught = format!("{POLICY}[confirmation.words]\ndelay = ['blue moon']\n");
+    assert_eq!((rule(POLICY, RECITAL, reply).0, rule(&taught, RECITAL, reply).0), (Verdict::Allow, Verdict::Escalate));
+}
+
+#[test]
 fn a_word_list_that_could_never_work_is_refused_with_its_cause() {
     for (words, cause) in [
         ("yess = ['ja']", "yess"),

@@ -1,0 +1,175 @@
+//! Weighs the reading of a reply's clauses against its gist.
+//!
+//! Word lists stop a yes for a "tomorrow" in a joke, and miss a doubt that uses none of their words. The network reads
+//! the whole reply, but cannot compare values and knows no policy, so on those the clauses have the last word.
+
+use super::clause::Clause;
+use super::dialogue::{Dialogue, REPLY};
+use super::gist::{Class, Gist};
+use super::passage::{Gap, Word};
+use super::reply::Stance;
+use super::role::{Limit, Role, Strength};
+use crate::policy::consent::List;
+
+const CONSENT: &[Class] = &[Class::Yes, Class::Pick];
+
+/// The log-odds of consent that the network must give to let a yes stand, and to make one.
+const TO_KEEP: f32 = -1.5;
+const TO_GRANT: f32 = 1.25;
+/// How much more it takes where the lists understand a limit, and where they see no assent.
+const OVER_A_LIMIT: f32 = 1.75;
+const WITHOUT_ASSENT: f32 = 0.75;
+const SHORT_CLAUSE: usize = 4;
+
+pub struct Reply<'r, 'a> {
+    pub dialogue: &'r Dialogue<'a>,
+    pub at: usize,
+    pub clauses: &'r [Clause],
+    pub roles: &'r [Role],
+}
+
+impl Reply<'_, '_> {
+    /// The stance that the gist calls for in place of this one.
+    pub fn revise(&self, stance: Stance) -> Option<Stance> {
+        let gist = || self.dialogue.gist(self.at, 0..self.dialogue.turn(self.at).passage.words.len());
+        if let Stance::Yes(_) = stance {
+            let is_open = |clause: &Clause| clause.unknown && !clause.has(List::FollowUp | List::Courtesy);
+            let gist = self.clauses.iter().any(is_open).then(gist)??;
+            return (gist.lead(CONSENT) < TO_KEEP).then(|| Stance::Unclear(limit_of(&gist)));
+        }
+        // A person should read a "no" that seems to be about something else.
+        let may_soften = self.at == REPLY && matches!(stance, Stance::No { .. }) && self.clauses.len() > 1;
+        let may_grant = !self.refuses() && !self.each().any(|(clause, role)| self.binds(clause, role));
+        let gist = (may_grant || may_soften && self.clauses.iter().any(|clause| !clause.bare)).then(gist)??;
+        let consent = gist.lead(CONSENT);
+        if !may_grant || !gist.is_fluent || consent < self.needed() || self.opens_with_another_request() {
+            return (may_soften && consent > TO_GRANT).then_some(Stance::Unclear(Limit::Doubt));
+        }
+        if gist.lead(&[Class::Yes]) > 0.0 {
+            return Some(Stance::Yes(Strength::Plain));
+        }
+        let answers = self.clauses.iter().any(|clause| clause.value.own) || self.answers_a_detail();
+        answers.then_some(Stance::Yes(Strength::Answer))
+    }
+
+    fn each(&self) -> impl Iterator<Item = (&Clause, Role)> {
+        self.clauses.iter().zip(self.roles.iter().copied())
+    }
+
+    fn answers_a_detail(&self) -> bool {
+        self.dialogue.asks_for_detail(self.at + 1)
+    }
+
+    fn needed(&self) -> f32 {
+        let is_understood = |(clause, role): (&Clause, Role)| {
+            matches!(role, Role::Limits(limit) if limit != Limit::Unexplained)
+                && (!clause.unknown || clause.has(List::Person))
+        };
+        let limited = self.each().any(is_understood)
+            || self.roles.contains(&Role::Refuses)
+            || self.clauses.iter().all(|clause| !clause.unknown);
+        let assents = self.roles.iter().any(|role| matches!(role, Role::Accepts(_)));
+        TO_GRANT + if limited { OVER_A_LIMIT } else { 0.0 } + if assents { 0.0 } else { WITHOUT_ASSENT }
+    }
+
+    /// An opening "no" may answer "anything else?", and "I would not use it anyway" may lead up to a yes.
+    fn refuses(&self) -> bool {
+        let may_close = self.clauses.len() > 1 && self.dialogue.asks_for_more(self.at + 1);
+        let go = self.roles.iter().rposition(|role| *role == Role::Accepts(Strength::Explicit));
+        self.each().enumerate().skip(may_close.into()).any(|(at, (clause, role))| {
+            role == Role::Refuses && !(Some(at) < go && clause.statement && !clause.action.own)
+        })
+    }
+
+    /// Whether this clause limits the yes, whatever the gist.
+    fn binds(&self, clause: &Clause, role: Role) -> bool {
+        match role {
+            Role::Limits(Limit::Unexplained) => self.orders_something_else(clause),
+            Role::Limits(limit) => {
+                // "Yes?"
+                let echoes = clause.bare && clause.question && clause.has(List::Go | List::Yes | List::Okay);
+                let retimes =
+                    limit == Limit::Delay && (clause.instructs && !clause.unknown || clause.head.has(List::Time));
+                clause.is_taught
+                    || echoes
+                    || retimes
+                    || self.limits_in_so_many_words(clause)
+                    || self.orders_something_else(clause)
+            }
+            Role::Refuses => clause.is_taught,
+            Role::Accepts(_) | Role::AsksOther | Role::Beside(_) | Role::Subordinate => false,
+        }
+    }
+
+    /// "Wait", "let me ask", "if it is free", "my wife has to agree". A lone "first" or "wait" in a story is less sure.
+    fn limits_in_so_many_words(&self, clause: &Clause) -> bool {
+        let is_phrase = |word: &Word| word.inside && word.within.has(List::Delay | List::Proviso);
+        let is_whole_clause = clause.has(List::Proviso)
+            || clause.has(List::Delay | List::Doubt) && clause.words.len() <= SHORT_CLAUSE
+            || clause.has(List::Stakes) && clause.head.has(List::If);
+        self.words(clause).any(is_phrase)
+            || is_whole_clause && !clause.unknown
+            || clause.has(List::Person) && clause.has(List::Must)
+    }
+
+    /// "Yes, ship it", "make it four", "use my other card", "yes, the blue one".
+    fn orders_something_else(&self, clause: &Clause) -> bool {
+        if clause.statement || clause.question {
+            return false;
+        }
+        let is_answer = self.answers_a_detail();
+        let is_new_verb = |word: &Word| word.within.has(List::Verb) && (is_answer || !self.was_recited(word));
+        let is_other = if clause.instructs {
+            let redirects = clause.has(List::Change) || clause.head.has(List::Use) && clause.unknown && !is_answer;
+            let acts = clause.sentence == 0 && clause.unknown && self.words(clause).any(is_new_verb);
+            redirects && !clause.value.own || acts && !clause.action.own
+        } else {
+            clause.sentence == 0 && clause.unknown && clause.has(List::Determiner) && !clause.value.own && !is_answer
+        };
+        is_other || clause.unknown && self.slips_in_a_value(clause)
+    }
+
+    /// "Yes, to the Amex" and "go ahead, size 10" name a value that nobody recited, which the network cannot know.
+    fn slips_in_a_value(&self, clause: &Clause) -> bool {
+        let sightings = self.dialogue.sightings_in(self.at, &clause.words);
+        clause.words.clone().zip(self.words(clause)).any(|(index, word)| {
+            let is_name = word.capital
+                && !word.is_listed()
+                && (word.gap < Gap::Stop || clause.words.len() == 1 && clause.sentence > 0);
+            let picks = || clause.action.own && self.dialogue.lexicon.ordinal(word.term).is_some();
+            let is_sighted = || sightings.iter().any(|sighting| sighting.words.contains(&index));
+            (is_name || word.term.is_number() || picks()) && !is_sighted() && !self.was_recited(word)
+        })
+    }
+
+    /// "Yes, return it" is no yes to cancelling, however warmly it is said.
+    fn opens_with_another_request(&self) -> bool {
+        let is_other = |(clause, role): (&Clause, Role)| {
+            role == Role::AsksOther || clause.action.only_rival() && !clause.statement
+        };
+        let Some(other) = self.each().position(is_other) else { return false };
+        let (before, request) = (&self.clauses[..other], &self.clauses[other]);
+        let leads = request.sentence == 0 && !before.iter().any(|clause| clause.value.own);
+        let is_next =
+            request.sentence > 0 && before.iter().chain([request]).any(|clause| clause.aside || clause.unknown);
+        !is_next && !self.clauses.iter().any(|clause| clause.action.own || clause.value.own && !leads)
+    }
+
+    fn words(&self, clause: &Clause) -> impl Iterator<Item = &Word> {
+        self.dialogue.turn(self.at).passage.words[clause.words.clone()].iter()
+    }
+
+    fn was_recited(&self, word: &Word) -> bool {
+        self.dialogue.was_said(self.at + 1, word.term)
+    }
+}
+
+fn limit_of(gist: &Gist) -> Limit {
+    let limits = [
+        (Class::If, Limit::Condition),
+        (Class::Later, Limit::Delay),
+        (Class::Ask, Limit::Question),
+        (Class::Change, Limit::Change),
+    ];
+    limits.into_iter().find(|&(class, _)| gist.lead(&[class]) > 0.0).map_or(Limit::Doubt, |(_, limit)| limit)
+}
