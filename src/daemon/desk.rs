@@ -160,7 +160,7 @@ impl Desk<'_> {
         let blocks = read_messages(messages).map_err(|error| RpcError::new(RpcError::BAD_PARAMS, error))?;
         for block in &blocks {
             if let Block::Call(call) = block {
-                limits::check_nesting("a call in the messages", call.arguments.values())?;
+                limits::check_fields("a call in the messages", &call.arguments)?;
             }
         }
         Ok(steps::appended(&self.daemon.books.intake, self.session(), blocks, form))

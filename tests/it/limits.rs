@@ -83,11 +83,15 @@ fn a_huge_key_above_many_values_is_refused_wherever_it_arrives() {
     let mut agent = daemon.agent();
     let wide = under_one_key(20_000, 0..2000);
     let call = json!({"name": "store", "arguments": wide});
+    let function = json!({"name": "store", "arguments": wide.to_string()});
+    let said = json!([{"role": "assistant", "tool_calls": [{"id": "1", "function": function}]}]);
     let tool = json!({"name": "store", "input_schema": {"properties": wide}});
     for (method, what, mut params) in [
         ("propose", "arguments", json!({"call": call})),
         ("propose", "facts", json!({"call": {"name": "store", "arguments": {}}, "facts": wide})),
         ("observe", "arguments", json!({"call": call, "outcome": "ok"})),
+        ("append", "a call in the messages", json!({"messages": said})),
+        ("append", "a call in the messages", json!({"history": said})),
         ("open", "tools", json!({"tools": [tool]})),
     ] {
         params["session"] = "s".into();
