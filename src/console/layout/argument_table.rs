@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 
-use super::arguments::{Argument, arguments, value_text};
+use super::arguments::value_text;
 use super::disguise::look_alikes;
 use super::glyph::width_within;
 use super::{Highlight, Ink, Page, Text, words};
 use crate::protocol::views::Case;
 use crate::protocol::{Evidence, Origin, Trace};
 use crate::text::Span;
+use crate::text::arguments::{Argument, arguments};
 
 const WIDEST_NAME: usize = 24;
 const ORIGIN_WIDTH: usize = 12;
@@ -103,8 +104,7 @@ pub fn table(page: &mut Page, case: &Case) {
     let in_diffs: HashSet<_> = case.file_edits.iter().flat_map(|edit| &edit.arguments).collect();
     let mut entries = Vec::new();
     for argument in arguments(&case.call.arguments) {
-        let is_leaf = !argument.value.is_array() && !argument.value.is_object();
-        let trace = traces.next_if(|trace| is_leaf && trace.path == argument.path);
+        let trace = traces.next_if(|trace| argument.is_leaf() && trace.path == argument.path);
         // By name, since a key with dots in it can have the path of an argument that a diff shows.
         let in_diff = in_diffs.contains(&argument.name);
         entries.push(Entry::new(case, argument, trace, in_diff));

@@ -4,10 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::{Map, Value};
 
-use super::arguments::{arguments, value_text};
+use super::arguments::value_text;
 use super::glyph::width_within;
 use super::{Ink, Page, Text, shorten, words};
 use crate::protocol::views::{Case, EarlierCall};
+use crate::text::arguments::arguments;
 
 pub fn earlier_call(page: &mut Page, case: &Case, earlier: &EarlierCall) {
     let row = &earlier.row;

@@ -3,9 +3,10 @@
 use unicode_security::{MixedScript, is_potential_mixed_script_confusable_char};
 
 use super::glyph::{Flow, Form, glyphs};
-use super::{Highlight, Ink, arguments};
+use super::{Highlight, Ink};
 use crate::protocol::views::Case;
 use crate::text::Span;
+use crate::text::arguments::arguments;
 
 /// What in a call could deceive the eye.
 #[derive(Clone, Copy, Debug, Default)]

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::arguments::{arguments, value_text};
+use super::arguments::value_text;
 use super::comparison::{earlier_call, side_by_side};
 use super::quote::excerpt;
 use super::{Highlight, Ink, Page, Text, words};
 use crate::protocol::views::{Case, Quote, Speaker};
 use crate::protocol::{BlockId, Evidence, Origin, Place, Trace};
+use crate::text::arguments::arguments;
 
 const MOST_UNTRUSTED_PLACES: usize = 3;
 

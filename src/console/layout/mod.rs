@@ -15,7 +15,6 @@ mod quote;
 mod text;
 pub mod words;
 
-pub use arguments::arguments;
 pub use case::CaseSheet;
 pub use conversation::SessionSheet;
 pub use diff::changed_part;

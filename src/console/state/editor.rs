@@ -8,10 +8,11 @@ use super::dialog::{Choice, Confirm};
 use super::field::{LONGEST_INPUT, around_cursor, paste_into, type_into};
 use crate::console::event::Order;
 use crate::console::keys::Key;
-use crate::console::layout::{Ink, Page, Text, arguments, changed_part, shorten};
+use crate::console::layout::{Ink, Page, Text, changed_part, shorten};
 use crate::protocol::DecisionId;
 use crate::protocol::operator::Approve;
 use crate::text::Span;
+use crate::text::arguments::arguments;
 
 const VISIBLE_FIELDS: usize = 6;
 /// Bytes shown on each side of a change. The rest of the value was read before the edit began.
