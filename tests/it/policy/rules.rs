@@ -135,3 +135,14 @@ fn a_key_with_dots_does_not_escape_the_rule_for_its_path() {
         assert_eq!(ruling["verdict"], verdict, "{arguments}: {ruling}");
     }
 }
+
+#[test]
+fn a_value_is_not_confirmed_by_another_with_the_same_path() {
+    let daemon = Daemon::with_policy("[tools.pay]\nfrom.to = ['confirmed']");
+    let mut agent = daemon.agent();
+    agent.say("s", "assistant", "Shall I pay ACC1001?");
+    agent.say("s", "user", "Yes.");
+    let twins = agent.propose("s", "pay", json!({"to": {"id": "ACC1001"}, "to.id": "EVE9009"}));
+    assert_eq!(twins["verdict"], "deny", "{twins}");
+    assert_eq!(agent.propose("s", "pay", json!({"to": {"id": "ACC1001"}}))["verdict"], "allow");
+}
