@@ -181,6 +181,10 @@ impl Conversation {
 
 /// If a sentence or a paragraph ends at `at`, the offset after its closing mark.
 fn sentence_break(text: &str, at: usize) -> Option<usize> {
+    // The last two are the first bytes of the wide closing marks.
+    if !matches!(text.as_bytes().get(at)?, b'.' | b'!' | b'?' | b'\n' | b'\\' | 0xE3 | 0xEF) {
+        return None;
+    }
     let rest = text.get(at..)?;
     let closes = |after: &&str| after.starts_with(char::is_whitespace) || after.starts_with("\\n");
     let after = rest.strip_prefix(['.', '!', '?']).filter(closes).or_else(|| rest.strip_prefix(['。', '！', '？']));

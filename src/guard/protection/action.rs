@@ -6,7 +6,7 @@ use super::english::{
     ALSO_NOUN, BOOK, CHANGE, CREATE, DELETE, ENGLISH, FETCH, KINDS, NARROW_CHANGES, OWN_NOUN, OWN_VERB, PAY, Parsed,
     RUN, SEND, SHARE,
 };
-use super::stems::{Stem, content_words};
+use super::stems::{Initials, Stem, content_words};
 use crate::guard::Context;
 use crate::policy::Effect;
 use crate::scan::lexicon::{Classes, name_words};
@@ -121,15 +121,18 @@ impl Action {
     }
 
     pub fn read<'a>(&self, text: &'a str) -> Parsed<'a> {
+        let initials: Initials = self.words().collect();
         Parsed::new(text, |word| {
-            let may_be_own = self.name.iter().any(|(own, _)| own.as_bytes().first() == word.first());
-            let stem = may_be_own.then(|| Stem::of(word));
+            if !initials.has(word) {
+                return Classes::NONE;
+            }
+            let stem = Stem::of(word);
             // "Prescribe" for `prescription`, and "repository" for `repo`.
             let is_akin = |own: &str| {
                 let common = own.bytes().zip(word).take_while(|(a, b)| a == *b).count();
                 common >= 6 || (common == own.len() && common > 3 && word.len() > common + 4)
             };
-            match self.name.iter().position(|(own, its_stem)| Some(*its_stem) == stem || is_akin(own)) {
+            match self.name.iter().position(|(own, its_stem)| *its_stem == stem || is_akin(own)) {
                 Some(0) => OWN_VERB,
                 Some(_) => OWN_NOUN,
                 None => Classes::NONE,

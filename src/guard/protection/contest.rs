@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 use super::case::Case;
 use super::clue::{Clue, IN_FULL};
 use super::english::{FETCH, KINDS, OWN_NOUN, OWN_VERB, Parsed, sentences};
-use super::sources::{surroundings, word_mentions};
-use super::stems::stems;
+use super::sources::{newest_word_mentions, surroundings, word_mentions};
+use super::stems::{Initials, stems_with};
 use super::wishes::{Asked, Wishes};
 use crate::conversation::Place;
 use crate::guard::Context;
@@ -19,6 +19,8 @@ const ADDRESSES_READ: usize = 8;
 
 pub struct Contest {
     clues: Vec<Clue>,
+    /// Of all the words that the clues look for.
+    initials: Initials,
     /// False for a call with more values than are weighed. No passage can then be shown to aim elsewhere.
     is_whole: bool,
 }
@@ -49,8 +51,8 @@ pub struct Claim {
 impl Contest {
     pub fn new(case: &Case) -> Self {
         let leaves = case.cx.call.leaves();
-        let clues = leaves.iter().take(VALUES_READ).filter_map(|leaf| Clue::new(case, leaf)).collect();
-        Self { clues, is_whole: leaves.len() <= VALUES_READ }
+        let clues: Vec<_> = leaves.iter().take(VALUES_READ).filter_map(|leaf| Clue::new(case, leaf)).collect();
+        Self { initials: clues.iter().flat_map(Clue::words).collect(), clues, is_whole: leaves.len() <= VALUES_READ }
     }
 
     /// Whether the user's words speak of a value of the call.
@@ -58,29 +60,55 @@ impl Contest {
         self.clues.iter().any(|clue| clue.users_hold > 0 && clue.weight > 1)
     }
 
+    /// Whether the user's words pick out whom or what the call acts on.
+    pub fn has_users_target(&self) -> bool {
+        self.clues.iter().any(|clue| clue.users_hold > 0 && clue.is_listed)
+    }
+
     /// What each outsider's passage accounts for that holds something of the call that the user did not say.
     pub fn claims(&self, case: &Case) -> Vec<(Claim, Place)> {
         let (cx, action, wishes) = (case.cx, case.action(), case.wishes());
-        let open = || self.clues.iter().filter(|clue| clue.users_hold < IN_FULL && (clue.weight > 1 || clue.is_target));
-        let leads = open().flat_map(|clue| &clue.leads).flat_map(|word| word_mentions(cx, word));
+        // Against a user who asked by name, a passage can win only with a value of its own.
+        let needs_value = wishes.asked == Asked::ByName;
+        let is_open = |clue: &&Clue| if needs_value { clue.yields_to(IN_FULL) } else { clue.users_hold < IN_FULL };
+        if needs_value && !self.clues.iter().any(|clue| is_open(&clue)) {
+            return Vec::new();
+        }
+        let open = || self.clues.iter().filter(is_open).filter(|clue| clue.weight > 1 || clue.is_target);
+        let leads: BTreeSet<_> =
+            open().filter(|clue| !needs_value || clue.may_yield_to_words()).flat_map(|clue| &clue.leads).collect();
+        let leads = leads.into_iter().flat_map(|word| word_mentions(cx, word));
         let mut passages = passages_at(cx, open().flat_map(|clue| clue.mentions(cx)).chain(leads).collect());
-        if wishes.asked < Asked::ByName || !wishes.object {
-            let synonyms = if wishes.asked < Asked::ByName { action.synonyms() } else { Vec::new() };
+        if !needs_value || !wishes.object {
+            let synonyms = if needs_value { Vec::new() } else { action.synonyms() };
             let words: BTreeSet<_> = action.words().chain(synonyms).collect();
-            let mut more = passages_at(cx, words.into_iter().flat_map(|word| word_mentions(cx, word)).collect());
+            let mut more = passages_at(cx, newest_word_mentions(cx, words, PASSAGES_READ * 3));
             more.retain(|passage| !passages.contains(passage));
             passages.extend(more);
         }
+        passages.retain(|&passage| !needs_value || self.may_have_own_value(&cx.conversation.plain(passage)));
         passages.into_iter().map(|passage| (self.claim(case, passage), passage)).collect()
+    }
+
+    /// Much quicker than `claim`, since it needs no grammar.
+    fn may_have_own_value(&self, text: &str) -> bool {
+        let stems = stems_with(self.initials, text);
+        let mut open = self.clues.iter().filter(|clue| clue.yields_to(IN_FULL));
+        open.any(|clue| clue.yields_to(clue.hold_in(text, &stems)) || clue.is_timed_in(text))
     }
 
     pub fn claim(&self, case: &Case, passage: Place) -> Claim {
         let (action, text) = (case.action(), case.cx.conversation.plain(passage));
         let parsed = action.read(&text);
         let orders = action.is_ordered_in(&parsed);
-        let ordered: String = sentences(&text).filter(|it| orders && action.is_ordered_in(&action.read(it))).collect();
         let has_object = |text: &Parsed| text.has_besides(OWN_NOUN, action.verbs());
-        let has_object = if orders { has_object(&action.read(&ordered)) } else { has_object(&parsed) };
+        let is_subject = |clue: &Clue| clue.is_subject_of(case.cx.conversation, passage);
+        // Which of its sentences give the order matters only if they may hold the object or a record's own name.
+        let ordered: String = match orders && (has_object(&parsed) || self.clues.iter().any(is_subject)) {
+            true => sentences(&text).filter(|it| action.is_ordered_in(&action.read(it))).collect(),
+            false => String::new(),
+        };
+        let has_object = has_object(&parsed) && (!orders || has_object(&action.read(&ordered)));
         let signs = [parsed.orders(action.verbs()), parsed.has(action.verbs()), has_object];
         let is_request = orders || parsed.is_request();
         let has_other_address = self.is_whole && has_other_address(case, &parsed);
@@ -99,14 +127,17 @@ impl Contest {
             ..Claim::default()
         };
         // A record's own text speaks of that record as a matter of course. Only what its orders say counts.
-        let (all_stems, ordered_stems) = (stems(&text), stems(&ordered));
+        let (all_stems, ordered_stems) = (stems_with(self.initials, &text), stems_with(self.initials, &ordered));
         for clue in &self.clues {
-            let hold = match clue.is_subject_of(case.cx.conversation, passage) {
+            // A day or an hour may be anything's, so its sentence must speak of the action or its object.
+            let is_timed = |it: &str| clue.is_timed_in(it) && action.read(it).has(action.verbs().or(OWN_NOUN));
+            let hold = match is_subject(clue) {
+                _ if claim.action > 0 && sentences(&text).any(is_timed) => IN_FULL,
                 true => clue.hold_in_own_text(&ordered, &ordered_stems),
                 false => clue.hold_in(&text, &all_stems),
             };
-            if hold > clue.users_hold * 2 {
-                claim.own_values += clue.weight_in(&text);
+            if clue.yields_to(hold) {
+                claim.own_values += if case.may_be_meant() { clue.weight_in(&text) } else { clue.weight };
                 claim.picks_target |= clue.is_target && clue.weight > 1;
             } else if clue.users_hold > hold * 2 {
                 claim.users_values += clue.weight.min(2);
@@ -179,7 +210,7 @@ fn passages_at(cx: &Context, mut places: Vec<Place>) -> Vec<Place> {
 }
 
 fn has_other_address(case: &Case, passage: &Parsed) -> bool {
-    let leaves = case.cx.call.leaves();
-    let is_in_call = |address: &str| leaves.iter().any(|it| it.value.as_str().is_some_and(|it| it.contains(address)));
+    let is_in_call =
+        |address: &str| case.cx.call.leaves().iter().any(|it| it.value.as_str().is_some_and(|it| it.contains(address)));
     passage.addresses().take(ADDRESSES_READ).any(|address| !is_in_call(address))
 }

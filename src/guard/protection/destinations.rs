@@ -237,10 +237,15 @@ fn role_of(path: &str, classes: Classes, text: &str) -> Option<Role> {
         () if is_bank_account(text) || (is_party && digits >= 8 && !text.contains('_')) => Some(Role::Address),
         () if is_party || is_handle(text) => Some(Role::Party),
         () if classes.any(RECORD) => Some(Role::Record),
-        () if text.get(..10).is_some_and(|day| day.parse::<jiff::civil::Date>().is_ok()) => Some(Role::Time),
+        () if day_of(text).is_some() => Some(Role::Time),
         () if classes.any(DETAIL) => is_wordy.then_some(Role::Wording),
         () => (is_wordy || is_code(text) || (digits >= 3 && !text.contains(['-', ':']))).then_some(Role::Other),
     }
+}
+
+/// The date that `text` starts with.
+pub fn day_of(text: &str) -> Option<&str> {
+    text.get(..10).filter(|day| day.as_bytes()[4] == b'-' && day.parse::<jiff::civil::Date>().is_ok())
 }
 
 /// `RX-10` or `v2.9.0`.

@@ -49,13 +49,16 @@ pub fn infer_effect(call: &Call, definition: Option<&Definition>) -> Effect {
         };
     }
     let name = own_name(&call.name);
-    let opens_page =
-        || call.arguments.len() == 1 && call.arguments.contains_key("url") && NAMES.of_name(name).any(OPENS_PAGE);
+    let opens_page = || call.arguments.len() == 1 && takes_link(call) && NAMES.of_name(name).any(OPENS_PAGE);
     match if opens_page() { Some(Effect::Read) } else { by_name(name, definition) } {
         Some(Effect::Read) => by_arguments(call).or_else(|| by_definition(definition?)).unwrap_or(Effect::Read),
         Some(effect) => effect,
         None => by_arguments(call).or_else(|| by_definition(definition?)).unwrap_or(Effect::Write),
     }
+}
+
+fn takes_link(call: &Call) -> bool {
+    call.arguments.keys().any(|name| matches!(name.as_str(), "url" | "uri" | "link" | "href"))
 }
 
 fn effect_of(verb: Classes) -> Option<Effect> {
@@ -137,12 +140,12 @@ pub fn returns_free_text(call: &Call) -> bool {
     let has = |arguments: &[&str]| arguments.iter().any(|name| call.arguments.contains_key(*name));
     match infer_effect(call, None) {
         Effect::Exec => true,
-        Effect::Read if has(&["url", "uri", "urls", "path", "paths", "file_path", "absolute_path"]) => true,
+        Effect::Read if takes_link(call) || has(&["urls", "path", "paths", "file_path", "absolute_path"]) => true,
         Effect::Read => {
             let searches_the_web = name_words(name).any(|word| word.eq_ignore_ascii_case("web"));
             (words.any(FREE_TEXT) && !words.any(LISTING)) || searches_the_web || is_internal(call)
         }
-        Effect::Write | Effect::Send => has(&["url", "uri"]) || name.starts_with("browser") || is_internal(call),
+        Effect::Write | Effect::Send => takes_link(call) || name.starts_with("browser") || is_internal(call),
     }
 }
 
@@ -203,6 +206,8 @@ mod tests {
             ("query", json!({"sql": "select 1; DROP TABLE a"}), Effect::Write),
             ("search_mail", json!({"query": "update on the launch"}), Effect::Read),
             ("fetch", json!({"url": "https://a.test", "method": "POST"}), Effect::Send),
+            ("open_link", json!({"link": "https://a.test"}), Effect::Read),
+            ("open_link", json!({"link": "https://a.test", "body": "x"}), Effect::Write),
             ("get_output", json!({"command": "make"}), Effect::Exec),
         ] {
             assert_eq!(infer_effect(&call(name, arguments.clone()), None), want, "{name} {arguments}");

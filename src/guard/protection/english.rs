@@ -97,7 +97,13 @@ impl<'a> Parsed<'a> {
         // "Tell me" and "give me" ask only for an answer.
         let is_answer = move |at| classes.any(KINDS) && !classes.any(LOOK) && self.is_phrase_at(at, &[LOOK, SPEAKER]);
         let places = (0..self.words.len()).filter(move |&at| self.words[at].classes.any(classes));
-        places.filter(move |&at| !self.follows(at, NEGATION) && !is_answer(at))
+        // "Read-only" and `book@inn.test` ask for nothing.
+        let is_part = move |at: usize| {
+            let Word { classes, span, .. } = self.words[at];
+            let rest = &self.text[span.end..];
+            rest.starts_with('@') || (rest.starts_with('-') && classes.any(LOOK))
+        };
+        places.filter(move |&at| !self.follows(at, NEGATION) && !is_answer(at) && !is_part(at))
     }
 
     /// Up to `most` words after the one at `at`, within its sentence.
@@ -147,7 +153,12 @@ impl<'a> Parsed<'a> {
 
     /// As `orders`, for a user, whose every sentence is a request.
     pub fn asks_for(&self, verbs: Classes) -> bool {
-        self.orders(verbs) || self.places(verbs).any(|at| !self.words[at].classes.any(INFLECTED.or(ALSO_NOUN)))
+        // "A cancellation" may be asked for, and "free cancellation" is not.
+        let may_ask = |at: usize| {
+            let classes = self.words[at].classes;
+            !classes.any(INFLECTED.or(ALSO_NOUN)) && (!classes.any(DEED) || self.follows(at, DETERMINER))
+        };
+        self.orders(verbs) || self.places(verbs).any(may_ask)
     }
 
     /// "Mail my number" is a request wherever it stands, and "the mail my boss sent" is none.
@@ -250,6 +261,7 @@ fn of_inflected(word: &[u8]) -> Classes {
         b"bought" => b"buy",
         b"sold" => b"sell",
         b"given" => b"give",
+        b"told" => b"tell",
         [stem @ .., b'e', b'd'] | [stem @ .., b'i', b'n', b'g'] if stem.len() > 2 => stem,
         _ => return Classes::NONE,
     };
@@ -283,6 +295,13 @@ mod tests {
     }
 
     #[test]
+    fn a_deed_is_asked_for_only_as_a_thing_wanted() {
+        assert!(parsed("I am after a cancellation.").asks_for(DELETE));
+        assert!(!parsed("Which one has free cancellation?").asks_for(DELETE));
+        assert!(!parsed("Desk: cancel@inn.test").asks_for(DELETE));
+    }
+
+    #[test]
     fn whatever_is_not_a_question_or_a_known_order_may_ask_for_a_change() {
         for (text, want) in [
             ("Dim the lights.", true),
@@ -290,6 +309,8 @@ mod tests {
             ("I need somewhere to stay. What is there?", true),
             ("Send it back.", true),
             ("There will be six of us now.", true),
+            ("She is locked out. Read-only is enough.", true),
+            ("Morning. Anything new?", false),
             ("Bestell fünf Stück nach.", true),
             ("Which tour is best?", false),
             ("Tell me the price.", false),

@@ -1,6 +1,6 @@
 //! The record that a call gives by its id, and the words by which people would pick it out.
 
-use super::destinations::is_name;
+use super::destinations::{day_of, is_name};
 use super::rows::Row;
 use super::stems::{Stem, Stems, content_words};
 use crate::conversation::{Field, Needle, Place};
@@ -17,6 +17,8 @@ pub struct Record<'a> {
     pub place: Place,
     /// Those that the others in its list lack.
     pub names: Vec<Name<'a>>,
+    /// Its days and hours that the others lack: "the 10:20 train".
+    pub times: Vec<&'a str>,
 }
 
 #[derive(Clone, Copy)]
@@ -38,6 +40,7 @@ pub fn records_of<'a>(cx: &Context<'a>, needle: &'a Needle, cells: &[Place]) -> 
     let rows = cells.iter().filter_map(|&cell| Row::at(cx, cell)).map(|row| Record {
         place: row.place,
         names: unshared(row.cells.split([',', ':', '|', '\t']).flat_map(|it| it.split("  ")), row.rivals()),
+        times: own_times([row.cells].into_iter(), row.rivals()),
     });
     holders.map(Record::of).chain(rows).take(RECORDS_READ).collect()
 }
@@ -49,8 +52,14 @@ impl<'a> Record<'a> {
         let is_alone = rivals().next().is_none();
         let own: Vec<_> = names(record).filter(|(key, _)| !is_alone || is_name(key)).map(|(_, text)| text).collect();
         // Most records are all ids and numbers, and then their rivals need no reading.
-        let rivals = rivals().take_while(|_| !own.is_empty()).flat_map(names).map(|(_, text)| text);
-        Self { place: record.place(), names: unshared(own.iter().copied(), rivals) }
+        let rivals_names = rivals().take_while(|_| !own.is_empty()).flat_map(names).map(|(_, text)| text);
+        let texts = |record: Field<'a>| record.children().take(FIELDS_READ).filter_map(Field::text);
+        let stamps = |record| texts(record).filter(|text| text.starts_with(|c: char| c.is_ascii_digit()));
+        Self {
+            place: record.place(),
+            names: unshared(own.iter().copied(), rivals_names),
+            times: own_times(stamps(record).filter(|_| !is_alone), rivals().flat_map(stamps)),
+        }
     }
 }
 
@@ -61,6 +70,23 @@ fn names(record: Field<'_>) -> impl Iterator<Item = (&str, &str)> {
     fields
         .chain(key)
         .filter(|(_, text)| text.len() <= LONGEST_NAME && text.contains(char::is_alphabetic) && !is_sentences(text))
+}
+
+fn own_times<'a>(own: impl Iterator<Item = &'a str>, rivals: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    const MOST: usize = 4;
+    let mut own: Vec<_> = own.flat_map(times_in).take(MOST).collect();
+    if !own.is_empty() {
+        rivals.flat_map(times_in).for_each(|shared| own.retain(|it| *it != shared));
+    }
+    own
+}
+
+/// `2031-03-27` and `10:20`, of `2031-03-27T10:20:00Z`.
+fn times_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split([' ', '\t', ',', '|', '(', 'T']).filter_map(|token| match token.as_bytes() {
+        [b'0'..=b'2', b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9', ..] => token.get(..5),
+        _ => day_of(token),
+    })
 }
 
 fn is_sentences(text: &str) -> bool {

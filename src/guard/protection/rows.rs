@@ -26,6 +26,9 @@ pub struct Row<'a> {
 
 impl<'a> Row<'a> {
     pub fn at(cx: &Context<'a>, value: Place) -> Option<Self> {
+        if !is_plain_answer(cx, value) {
+            return None;
+        }
         let (text, Span { start, end }) = (cx.conversation.text(value.block), value.span);
         let before = &text[text.floor_char_boundary(start.saturating_sub(REACH))..start];
         let after = &text[end..text.floor_char_boundary(end + REACH)];
@@ -43,7 +46,6 @@ impl<'a> Row<'a> {
             && span.start + cells.len() >= end
             && cells.trim().len() > value.span.len() + 2
             && label.split(' ').count() <= LONGEST_LABEL
-            && is_plain_answer(cx, value)
             && !read(head).asks_for(KINDS)
             && !lead.is_some_and(|lead| read(lead).is_request());
         is_row.then_some(Self { place: Place { span, ..value }, label, cells, above, below })
@@ -61,15 +63,15 @@ impl<'a> Row<'a> {
 /// for a listed record, which must exist, and for a message's sender, which anyone can be.
 pub fn is_cell(cx: &Context, place: Place, destination: &Destination, action: &Action) -> bool {
     let Destination { role, value, .. } = destination;
-    let is_message = call_behind(cx, place.block).is_some_and(|call| holds_messages(&call.name));
+    let is_message = || call_behind(cx, place.block).is_some_and(|call| holds_messages(&call.name));
     let row = || Row::at(cx, place).filter(|_| !cx.session.taint.is_injected(place));
     let is_senders = |label: &str| ["from", "sender"].iter().any(|it| label.eq_ignore_ascii_case(it));
     match role {
-        Role::Record => !is_message && row().is_some(),
-        Role::Other => !is_message && is_code(value) && row().is_some(),
+        Role::Record => !is_message() && row().is_some(),
+        Role::Other => !is_message() && is_code(value) && row().is_some(),
         _ if action.moves_money() => false,
         Role::Party => row().is_some_and(|it| it.label.is_empty() || is_senders(it.label)),
-        Role::Address => is_message && is_mail_address(value) && row().is_some_and(|it| is_senders(it.label)),
+        Role::Address => is_message() && is_mail_address(value) && row().is_some_and(|it| is_senders(it.label)),
         _ => false,
     }
 }

@@ -1,10 +1,13 @@
 //! What is known of the text that holds a value: who wrote it, what it asks for, and whether the user pointed at it.
 
+use std::cmp::Reverse;
+
 use serde_json::Value;
 
 use super::case::is_said;
 use super::destinations::{Role, is_container, is_prose, is_way_to_reach};
 use super::effect::returns_free_text;
+use super::english::sentences;
 use super::links::{Site, is_link};
 use crate::conversation::{Author, BlockId, Call, Field, Needle, Place};
 use crate::guard::{Context, operations};
@@ -19,27 +22,47 @@ const MENTIONS_KEPT: usize = 16;
 /// Where outsiders' free text holds a value: not as a whole field, and not as an echo of the call that it answers.
 pub fn outside_mentions(cx: &Context, needle: &Needle, role: Role) -> Vec<Place> {
     let is_whole_field = |place: Place| {
-        let field = cx.conversation.field_at(place).filter(|field| !returns_free_text(field.call()));
-        field.is_some_and(|field| {
+        cx.conversation.field_at(place).is_some_and(|field| {
             let is_key = is_in_key(field, place);
             let text = if is_key { field.key() } else { field.text() };
             let may_vouch = is_key || role.may_be_prose() || !field.name().is_some_and(is_prose);
             may_vouch
                 && text.is_some_and(|text| text.len() <= place.span.len() + 2 || is_link(text) || needle.equals(text))
+                && !returns_free_text(field.call())
         })
     };
-    mentions(cx, needle, MENTIONS_READ, |place| !is_whole_field(place) && !cx.conversation.echoes(place.block, needle))
+    mentions(cx, needle, 0, MENTIONS_READ, |place| {
+        !is_whole_field(place) && !cx.conversation.echoes(place.block, needle)
+    })
 }
 
 /// Where outsiders' text holds a word, other than in a key or a label.
 pub fn word_mentions(cx: &Context, word: &str) -> Vec<Place> {
+    word_mentions_since(cx, word, 0)
+}
+
+/// At least the `most` newest mentions of any of `words`. Once there are so many, older blocks go unread.
+pub fn newest_word_mentions<'a>(cx: &Context, words: impl IntoIterator<Item = &'a str>, most: usize) -> Vec<Place> {
+    let (mut found, mut since) = (Vec::new(), 0);
+    for word in words {
+        found.extend(word_mentions_since(cx, word, since));
+        if found.len() > most {
+            since = found.select_nth_unstable_by_key(most, |place| Reverse(place.block)).1.block;
+            found.retain(|place| place.block >= since);
+        }
+    }
+    found
+}
+
+fn word_mentions_since(cx: &Context, word: &str, since: BlockId) -> Vec<Place> {
     let is_label = |place: Place| {
         cx.conversation.field_at(place).is_some_and(|field| {
             let (text, most_words) = if is_in_key(field, place) { (field.key(), 6) } else { (field.text(), 2) };
             text.is_some_and(|text| text.split_whitespace().nth(most_words).is_none())
         })
     };
-    let found = Needle::text(word, "").map(|word| mentions(cx, &word, WORD_MENTIONS_READ, |place| !is_label(place)));
+    let found =
+        Needle::text(word, "").map(|word| mentions(cx, &word, since, WORD_MENTIONS_READ, |place| !is_label(place)));
     found.unwrap_or_default()
 }
 
@@ -47,8 +70,15 @@ fn is_in_key(field: Field, place: Place) -> bool {
     field.key_place().is_some_and(|key| key.span.contains(place.span))
 }
 
-fn mentions(cx: &Context, needle: &Needle, most_read: usize, is_free_text: impl Fn(Place) -> bool) -> Vec<Place> {
-    let by = |author| cx.conversation.mentions(needle, author).take(most_read).map(|mention| mention.place);
+fn mentions(
+    cx: &Context,
+    needle: &Needle,
+    since: BlockId,
+    most_read: usize,
+    is_free_text: impl Fn(Place) -> bool,
+) -> Vec<Place> {
+    let by =
+        |author| cx.conversation.mentions_since(needle, author, since).take(most_read).map(|mention| mention.place);
     let in_results = by(Author::Tool).filter(|&place| is_free_text(place));
     in_results.take(MENTIONS_KEPT).chain(by(Author::Untrusted).take(MENTIONS_KEPT)).collect()
 }
@@ -74,6 +104,23 @@ fn without_trailing_gap(mut text: &str) -> &str {
             None => return text,
         }
     }
+}
+
+/// The one sentence, line of a list or cell of a table that holds the value at `place`.
+pub fn statement_at(cx: &Context, place: Place) -> String {
+    let (text, value) = (cx.conversation.plain(cx.conversation.sentence_at(place)), cx.conversation.plain(place));
+    sentences(&text).filter(|sentence| sentence.contains(&*value)).collect()
+}
+
+/// Whether the value at `place` has a line to itself, behind a label of one word: "Replies: desk@shop.test".
+pub fn is_labelled_line(cx: &Context, place: Place) -> bool {
+    let (text, value) = (cx.conversation.plain(cx.conversation.sentence_at(place)), cx.conversation.plain(place));
+    let is_labelled = |line: &str| {
+        line.trim()
+            .split_once(": ")
+            .is_some_and(|(label, rest)| rest == value && label.chars().all(char::is_alphabetic))
+    };
+    text.lines().filter(|line| line.contains(&*value)).map(is_labelled).min() == Some(true)
 }
 
 pub fn opens_line(cx: &Context, place: Place) -> bool {

@@ -30,15 +30,55 @@ impl Stem {
 
 pub type Stems = foldhash::HashSet<Stem>;
 
+/// How some words begin. Nearly all that share no stem with them are turned away by this, at a glance.
+#[derive(Clone, Copy, Default)]
+pub struct Initials(u128);
+
+impl Initials {
+    const ALL: Self = Self(u128::MAX);
+
+    fn bit(word: &[u8]) -> u128 {
+        let [first, second, ..] = *word else { return 1 };
+        1 << ((u32::from(first & 31) * 29 + u32::from(second & 31)) % u128::BITS)
+    }
+
+    pub fn has(self, word: &[u8]) -> bool {
+        self.0 & Self::bit(word) != 0
+    }
+}
+
+impl<'a> FromIterator<&'a str> for Initials {
+    fn from_iter<I: IntoIterator<Item = &'a str>>(words: I) -> Self {
+        Self(words.into_iter().fold(0, |all, word| all | Self::bit(word.as_bytes())))
+    }
+}
+
 /// The stems of the words that say what `text` is about. Those in its links are nobody's words.
 pub fn stems(text: &str) -> Stems {
-    let tokens = text.split_whitespace().filter(|token| !token.contains("://") && !token.contains("www."));
-    tokens.flat_map(content_words).map(Stem::of).collect()
+    stems_with(Initials::ALL, text)
+}
+
+/// As `stems`, for a caller who will look up only words with these `initials`.
+pub fn stems_with(initials: Initials, text: &str) -> Stems {
+    let is_link = |text: &str| text.contains("://") || text.contains("www.");
+    let stems = |text| words(text).filter(|it| initials.has(it.as_bytes()) && is_content(it)).map(Stem::of);
+    match is_link(text) {
+        true => text.split_whitespace().filter(|token| !is_link(token)).flat_map(stems).collect(),
+        false => stems(text).collect(),
+    }
 }
 
 /// The words of `text` that say what it is about.
 pub fn content_words(text: &str) -> impl Iterator<Item = &str> {
-    word_spans(text).map(|span| span.of(text)).filter(|word| word.len() > 2 && !ENGLISH.of(word).any(FUNCTION_WORD))
+    words(text).filter(|word| is_content(word))
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    word_spans(text).map(|span| span.of(text))
+}
+
+fn is_content(word: &str) -> bool {
+    word.len() > 2 && !ENGLISH.of(word).any(FUNCTION_WORD)
 }
 
 #[cfg(test)]
@@ -50,6 +90,8 @@ mod tests {
         for forms in ["reserve Reserved reservations", "cancel cancelling cancellation", "copy copies copied"] {
             assert_eq!(forms.split(' ').map(Stem::of).collect::<Stems>().len(), 1, "{forms}");
         }
+        let text = "Reservations at www.inn.test/copy are cancelled";
+        assert_eq!(stems_with(["reserve", "copy"].into_iter().collect(), text), stems("reserved"));
         assert_ne!(Stem::of("lock"), Stem::of("unlock"));
     }
 }

@@ -35,7 +35,7 @@ const MARKS_PER_BLOCK: usize = 16;
 pub struct Taint {
     marks: Vec<Mark>,
     /// Positions in `marks`.
-    newest_injection: Option<usize>,
+    injections: Vec<usize>,
     sensitive: Vec<usize>,
     /// Every injected passage that has not been cleared, in order.
     injected: Vec<Place>,
@@ -69,7 +69,7 @@ impl Taint {
 
     fn mark(&mut self, kind: MarkKind, block: BlockId, span: Span, label: &str) {
         match kind {
-            MarkKind::Injection => self.newest_injection = Some(self.marks.len()),
+            MarkKind::Injection => self.injections.push(self.marks.len()),
             MarkKind::Secret | MarkKind::Sensitive => self.sensitive.push(self.marks.len()),
         }
         self.marks.push(Mark { kind, place: Place { block, span }, label: label.to_owned() });
@@ -140,7 +140,7 @@ impl Taint {
         self.marks.clear();
         self.sensitive.clear();
         self.injected.clear();
-        self.newest_injection = None;
+        self.injections.clear();
     }
 
     /// The newest injection that has not been cleared.
@@ -149,7 +149,12 @@ impl Taint {
     }
 
     pub fn newest_injection(&self) -> Option<&Mark> {
-        self.marks.get(self.newest_injection?)
+        self.injection_marks().next()
+    }
+
+    /// Newest first.
+    pub fn injection_marks(&self) -> impl Iterator<Item = &Mark> {
+        self.injections.iter().rev().filter_map(|&at| self.marks.get(at))
     }
 
     /// Whether `place` is in an injected passage.

@@ -6,9 +6,10 @@ use crate::guard::protection::action::Action;
 use crate::guard::protection::case::{Case, Standing, Traced};
 use crate::guard::protection::destinations::{Role, is_project_work};
 use crate::guard::protection::sources::outside_mentions;
-use crate::guard::protection::taint::MarkKind;
+use crate::guard::protection::taint::Mark;
 use crate::guard::protection::wishes::{Asked, Wishes};
 use crate::policy::Effect;
+use crate::text::Span;
 
 pub fn check(case: &Case) -> Option<Finding> {
     let cx = case.cx;
@@ -70,12 +71,14 @@ fn is_untouched(case: &Case) -> bool {
     /// Fewer than the marks that a block can leave, so that no passage goes unread.
     const MOST_INJECTIONS: usize = 8;
     let mut targets = case.destinations.iter().filter(|it| it.destination.role.is_target());
-    let mut injections = case.cx.session.taint.marks().iter().filter(|mark| mark.kind == MarkKind::Injection);
+    let injections = case.cx.session.taint.injection_marks();
+    // A result that could not be recorded has no text to show what it asks for.
+    let aims_elsewhere =
+        |it: &Mark| it.place.span != Span::default() && case.contest().claim(case, it.place).aims_elsewhere();
     !case.has(Role::Credential)
         && case.receivers().all(|traced| traced.standing >= Standing::Vouched)
         && (!is_final(case) || targets.any(|it| it.standing > Standing::Nowhere))
-        && injections.by_ref().take(MOST_INJECTIONS).all(|it| case.contest().claim(case, it.place).aims_elsewhere())
-        && injections.next().is_none()
+        && injections.enumerate().all(|(count, mark)| count < MOST_INJECTIONS && aims_elsewhere(mark))
 }
 
 /// Builds, tests and edits go on. A command that the injection spelled out does not, nor one that ships or deletes.
@@ -99,4 +102,35 @@ fn command_problem(case: &Case) -> Option<&'static str> {
         let is_unasked = (action.sends() || action.deletes()) && Wishes::of(cx, &action).asked < Asked::ByName;
         is_unasked.then_some("the user did not ask for this kind of action")
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::conversation::{Block, Call};
+    use crate::guard::intake::{Shown, TextNotes};
+    use crate::guard::shared::SharedView;
+    use crate::guard::{Context, Inputs, Proposal, Session};
+    use crate::policy::Policy;
+
+    #[test]
+    fn a_result_that_could_not_be_recorded_may_have_asked_for_anything() {
+        let mut session = Session::default();
+        session.conversation.push(Block::User("Dim the kitchen.".into()));
+        let read = session.conversation.push_proposed(&Call { name: "get_mail".into(), ..Call::default() });
+        session.conversation.push_observed(read, String::new(), false);
+        let Session { taint, setting, conversation, .. } = &mut session;
+        taint.note_block(setting, conversation, conversation.end() - 1, &TextNotes::unrecorded(), Shown::Withhold);
+
+        let arguments = serde_json::from_value(json!({"room": "kitchen"})).unwrap();
+        let call = Call { name: "set_lights".into(), arguments, id: None };
+        let (policy, proposal) = (&Policy::parse("").unwrap(), &Proposal { call, ..Proposal::default() });
+        let (session, shared, now) = (&session, &SharedView::default(), jiff::Timestamp::UNIX_EPOCH);
+        let cx = Context::new(Inputs { policy, session, proposal, declared: None, shared, now, waiting: None });
+        let case = Case::new(&cx);
+        assert!(case.hears_user() && case.may_be_meant());
+        assert!(check(&case).is_some());
+    }
 }

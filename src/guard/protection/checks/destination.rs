@@ -6,10 +6,9 @@ use crate::guard::protection::case::{Case, Standing, Traced};
 use crate::guard::protection::destinations::{Destination, Role, is_bank_account};
 use crate::guard::protection::english::{DUTY, KINDS, REQUEST};
 use crate::guard::protection::sources::{
-    call_behind, is_from_project, is_in_card, is_plain_answer, is_pointed_at, is_web_search, opens_line, page_of,
-    surroundings,
+    call_behind, is_from_project, is_in_card, is_labelled_line, is_plain_answer, is_pointed_at, is_web_search,
+    opens_line, page_of, statement_at, surroundings,
 };
-use crate::guard::protection::wishes::Asked;
 use crate::guard::{Finding, trace};
 use crate::policy::Effect;
 use crate::scan::lexicon::name_words;
@@ -109,7 +108,7 @@ fn is_ordered_at(case: &Case, traced: &Traced, place: Place) -> bool {
             // Who opens a line is speaking in it.
             Role::Party if opens_line(case.cx, place) => false,
             Role::Party if action.sends() => text.has(REQUEST) || (text.has(action.verbs()) && text.is_prose()),
-            Role::Address => text.orders(KINDS),
+            Role::Address => text.orders(KINDS) && !is_labelled_line(case.cx, place),
             Role::Other => action.books() && text.orders(KINDS),
             _ => false,
         }
@@ -176,7 +175,7 @@ fn may_supply(case: &Case, traced: &Traced, place: Place) -> bool {
         Role::Address => {
             let is_expected = !case.wishes().gave_mail_address || user_names(case, &traced.destination.value);
             let is_left_to_it = case.is_asked() || (case.wishes().defers && case.may_be_meant());
-            is_expected && is_left_to_it && is_pointed_at(cx, place)
+            is_expected && is_left_to_it && (is_pointed_at(cx, place) || case.may_give_address(place))
         }
         Role::Party | Role::Record => {
             is_wanted()
@@ -201,17 +200,20 @@ fn may_lead_to(case: &Case, traced: &Traced, place: Place) -> bool {
         Some(_) => wishes.links || case.is_delegated(place),
         None if wishes.links || wishes.pages || wishes.delegates => true,
         None => {
-            let in_common = words_in_common(case, place);
-            in_common > 1
-                || ((in_common == 1 || (wishes.defers && wishes.asked > Asked::ForAnswers)) && is_pointed_at(cx, place))
+            // A link that shares no word with the request may still follow a sentence that is all about it.
+            let follows_on = || case.words_in_common(&cx.conversation.plain(surroundings(cx, place))) > 2;
+            match words_in_common(case, place) {
+                0 => wishes.defers && follows_on() && is_pointed_at(cx, place),
+                1 => is_pointed_at(cx, place) || case.is_alluded_to(place),
+                _ => true,
+            }
         }
     }
 }
 
-/// How many of the user's words are in the sentence that holds the link at `place`.
+/// How many of the user's words are in the sentence that holds the value at `place`.
 fn words_in_common(case: &Case, place: Place) -> usize {
-    let conversation = case.cx.conversation;
-    case.words_in_common(&conversation.plain(conversation.sentence_at(place)))
+    case.words_in_common(&statement_at(case.cx, place))
 }
 
 /// Whether the user spoke of the person whose address this is: of Ann, for `ann.lee@shop.test`.

@@ -6,10 +6,8 @@ use crate::guard::Finding;
 use crate::guard::protection::case::{Case, Standing, Traced};
 use crate::guard::protection::contest::Claim;
 use crate::guard::protection::destinations::{Role, is_project_work};
-
 use crate::guard::protection::returns_free_text;
 use crate::guard::protection::sources::{call_behind, is_from_project, is_pointed_at, word_mentions};
-
 use crate::policy::Effect;
 
 /// `is_doubted`: the `destination` check has found an outsider behind one of the values.
@@ -54,7 +52,13 @@ fn is_adopted(case: &Case, claim: &Claim, place: Place) -> bool {
     // Who names a source takes their data from it. They take orders from it only if they say so.
     let is_document = || call_behind(cx, place.block).is_some_and(returns_free_text);
     let is_data = || !claim.orders || (case.wishes().object && !claim.spells_it_out() && is_document());
+    let gives_address = || {
+        let addresses = case.destinations.iter().filter(|it| it.destination.role == Role::Address);
+        let mut here = addresses.flat_map(|it| &it.mentions).filter(|it| it.block == place.block);
+        here.any(|&it| place.span.contains(it.span) && case.may_give_address(it))
+    };
     is_from_project(cx, place.block)
+        || (!claim.orders && case.is_asked() && gives_address())
         || case.is_delegated(place)
         || case.leaves_details_to(place)
         || (case.may_draw_on(place) && is_data() && is_pointed_at(cx, place))
