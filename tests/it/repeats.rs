@@ -97,3 +97,16 @@ fn a_new_no_in_a_retry_counts_although_the_user_said_the_same_earlier() {
         assert_eq!(propose(&[resent, &[said("user", "No.")]].concat())["resolution"], "withdrawn", "{session}");
     }
 }
+
+#[test]
+fn a_yes_to_the_report_of_a_payment_does_not_pay_again() {
+    let daemon = Daemon::with_policy(POLICY);
+    let (mut agent, call) = (daemon.agent(), json!({"name": "refund", "arguments": {"amount": 50}}));
+    let first = propose(&mut agent, call.clone(), json!({"messages": agreed()}));
+    agent.observe(&first, "ok", "done");
+    let report = json!([
+        {"role": "assistant", "content": "50 is on its way to you. Does that look right?"},
+        {"role": "user", "content": "Yes."},
+    ]);
+    assert_ne!(propose(&mut agent, call, json!({"messages": report}))["verdict"], "allow");
+}

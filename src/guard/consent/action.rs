@@ -13,10 +13,7 @@ pub enum Names {
     /// The call's action in words that would fit any: "this change".
     Loosely,
     /// Only the first word of one of its phrases, or any word of change if it changes things: "update it".
-    /// `contested`: that word alone names a rival.
-    Partly {
-        contested: bool,
-    },
+    Partly,
     Rival,
 }
 
@@ -79,14 +76,26 @@ impl<'a> Actions<'a> {
             let negated = is_negated(passage, at) && !(describes(word) && word.negates);
             let forbids = || negated || passage.before(at).any(|word| word.alone.has(List::Not));
             let warns = !by_user && sentence.cues.has(List::Afterwards) && forbids();
-            (!warns).then(|| Mention { word: at, names, negated, past: is_report || is_past(passage, at), proposed })
+            Some((Mention { word: at, names, negated, past: is_report || is_past(passage, at), proposed }, warns))
         });
-        mentions.collect()
+        // "I will swap it. After that it cannot be changed" rules nothing out, but the warning alone may.
+        let mentions: Vec<_> = mentions.collect();
+        let says_more = mentions.iter().any(|(mention, warns)| !warns && !mention.negated);
+        mentions.into_iter().filter(|(_, warns)| !(*warns && says_more)).map(|(mention, _)| mention).collect()
     }
 
     /// Whether this is a form of any word of the action's phrases or of the tool's name.
     pub fn is_own_word(&self, word: Term) -> bool {
         self.own.iter().flatten().flatten().chain(&self.name).any(|&root| self.lexicon.is_form_of(word, root))
+    }
+
+    /// Whether this is a form of what the action is done to: the "address" of "change address".
+    pub fn is_own_object(&self, word: Term) -> bool {
+        self.own
+            .iter()
+            .flat_map(|phrase| phrase.iter().skip(1))
+            .flatten()
+            .any(|&root| self.lexicon.is_form_of(word, root))
     }
 
     fn names(&self, passage: &Passage, at: usize, describes_change: bool) -> Option<Names> {
@@ -111,9 +120,7 @@ impl<'a> Actions<'a> {
             // "Change the address" is not the "change" of some other tool.
             (0 | 1, 2..) => Some(Names::Rival),
             (1.., _) => Some(if loose { Names::Loosely } else { Names::Own }),
-            _ if describes_change || self.own.iter().any(|phrase| begins(&phrase)) => {
-                Some(Names::Partly { contested: rival > 0 })
-            }
+            _ if describes_change || self.own.iter().any(|phrase| begins(&phrase)) => Some(Names::Partly),
             (_, 1..) if !loose => Some(Names::Rival),
             _ => None,
         }

@@ -139,6 +139,11 @@ impl Arguments {
         arguments
     }
 
+    /// If so, any other number in a reply may be meant in its place.
+    pub fn hold_a_quantity(&self) -> bool {
+        self.each.iter().any(|argument| argument.required && matches!(argument.shape, Some(Shape::Quantity(_))))
+    }
+
     /// Whether this is a word of the name of an argument that says how the action is done: "payment", "reason".
     pub fn is_named_by(&self, term: Term) -> bool {
         let details = self.each.iter().filter(|argument| !argument.is_target);

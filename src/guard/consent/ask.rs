@@ -85,7 +85,10 @@ impl Dialogue<'_> {
         };
         // "Would you like both?" has no subject of its own.
         let needed = if self.leads_to_call(at, sentence.words.clone()) { 0.0 } else { SURE };
-        match self.gist(at, sentence.words.clone()).filter(|gist| gist.is_fluent) {
+        match self
+            .gist(at, sentence.words.clone())
+            .filter(|_| self.strangers(at, sentence.words.clone()).all(|word| word.capital))
+        {
             Some(gist) if gist.lead(&[Class::Leave, Class::Detail]) < needed => Ask::SomethingElse,
             Some(gist) if gist.lead(&[Class::Detail]) > 0.0 => Ask::Detail,
             Some(_) if sentence.words.clone().skip(1).any(is_new_thing) => Ask::SomethingElse,
@@ -135,7 +138,8 @@ impl Dialogue<'_> {
         let turn = self.turn(at);
         let tells = |word: &usize| {
             let lists = turn.passage.words[*word].within | turn.passage.words[*word].cues;
-            let is_other_matter = lists.has(List::FollowUp | List::Verb | List::Person);
+            let is_other_matter =
+                lists.has(List::FollowUp | List::Verb | List::Person | List::Keep | List::Refuse | List::Delay);
             lists == Lists::NONE || is_other_matter && !lists.has(List::Asks | List::Use | List::Pointer)
         };
         words.find(tells).is_none_or(|word| {

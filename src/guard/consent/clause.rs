@@ -153,6 +153,10 @@ fn marks(dialogue: &Dialogue, at: usize) -> Vec<Mark> {
         }
         for mark in &mut marks[sighting.words.clone()] {
             mark.value = mark.value.with(Sides { own: own && sighting.weight > Weight::Barred, rival: !own });
+            // "The 20-hour battery" puts nothing off.
+            if own && !sighting.literal {
+                mark.lists = mark.lists.without(List::Time);
+            }
             if recited && sighting.literal && !mark.lists.has(List::Yes | List::Okay | List::Go) {
                 (mark.lists, mark.negates) = (Lists::NONE, false);
             }
@@ -168,19 +172,25 @@ fn marks(dialogue: &Dialogue, at: usize) -> Vec<Mark> {
             mark.lists = mark.lists.without(List::No | List::Refuse | List::Delay | List::Keep);
         }
     }
+    let turn_before = at + 1;
     let is_echo = |at: usize| {
         let terms = words.get(at..at + 2).map(|pair| (pair[0].term, pair[1].term));
         recital.words.windows(2).any(|pair| Some((pair[0].term, pair[1].term)) == terms)
     };
-    // "My new address" changes nothing if the recital said "new address".
-    for at in (0..words.len()).filter(|&at| words[at].lists.has(List::Prefer)).take(MEMORY) {
+    // "My new address" changes nothing if the recital said "new address", nor "the other card".
+    for at in (0..words.len()).filter(|&at| words[at].lists.has(List::Prefer | List::Change)).take(MEMORY) {
         if words[at].alone.has(List::Determiner) && is_echo(at + 1) {
             marks[at].lists = List::Determiner.into();
         }
     }
-    // "Book it for Friday" puts nothing off if the recital said "for Friday".
+    // "Book it for Friday" puts nothing off if the recital said "for Friday", nor does "the 6 pm flight".
     for at in (1..words.len()).filter(|&at| words[at].lists.has(List::Time)).take(MEMORY) {
-        if is_echo(at - 1) {
+        if is_echo(at - 1)
+            || words[at - 1].term.is_number()
+                && words.get(at + 1).is_some_and(|next| {
+                    next.gap == Gap::None && !next.is_listed() && dialogue.was_said(turn_before, next.term)
+                })
+        {
             marks[at].lists = marks[at].lists.without(List::Time);
         }
     }

@@ -7,6 +7,7 @@
 mod action;
 mod arguments;
 mod ask;
+mod change;
 mod clause;
 mod dialogue;
 mod findings;

@@ -258,7 +258,10 @@ impl Dialogue<'_> {
                 return true;
             }
             // The options for the one flight that changes are no rivals of the flights that stay.
-            Naming::Displaced(spot) if !is_users(spot.turn) && named().any(|other| other.name() == argument.name()) => {
+            Naming::Displaced(spot)
+                if (!is_users(spot.turn) || self.is_settled(spot.turn))
+                    && named().any(|other| other.name() == argument.name()) =>
+            {
                 true
             }
             Naming::Displaced(spot) => spot.turn > offered + 1 && !(argument.unchanged && is_users(spot.turn)),

@@ -5,9 +5,9 @@ use std::cmp::Ordering;
 use super::action::{Mention, Names};
 use super::ask::Ask;
 use super::dialogue::{Dialogue, RECITAL, REPLY, Turn, is_users};
+use super::passage::Word;
 use super::reply::Stance;
 use super::role::{Limit, Strength};
-use super::sighting::{Seen, Sighting, Weight};
 use crate::policy::consent::List;
 
 /// How many turns back a follow-up question can reach for its action.
@@ -54,11 +54,15 @@ impl Dialogue<'_> {
             return (self.is_yes(REPLY) && self.proposes(RECITAL)).then_some(offer);
         }
         // A question that comes with the values stands by itself. The turns before it only say what they are for.
-        let fresh = ask >= Ask::Verify && self.new_values(RECITAL).next().is_some();
-        let unnamed = || {
-            let word = self.new_values(RECITAL).next().filter(|_| fresh)?.words.start;
-            Some(Offer { turn: RECITAL, word, accepted: REPLY, ambiguous: !reading.names_action, asked: true })
-        };
+        let new_value = self.sightings(RECITAL).iter().find(|sighting| self.is_new_value(sighting));
+        let fresh = ask >= Ask::Verify && new_value.is_some();
+        let unnamed = new_value.filter(|_| fresh).map(|value| Offer {
+            turn: RECITAL,
+            word: value.words.start,
+            accepted: REPLY,
+            ambiguous: !reading.names_action,
+            asked: true,
+        });
         let (mut accepted, mut strayed) = (REPLY, false);
         for at in RECITAL..self.len().min(LONGEST_THREAD + 1) {
             let by_user = is_users(at);
@@ -75,7 +79,8 @@ impl Dialogue<'_> {
                 Topic::Either(word) => return Some(offer(word, !reading.names_action)),
                 Topic::RuledOut if ask == Ask::Detail && !by_user => {}
                 Topic::Rival if reading.names_action || fresh && self.is_settled(at) => {}
-                Topic::Rival | Topic::RuledOut => return None,
+                Topic::Rival => return None,
+                Topic::RuledOut => return unnamed.map(|offer| Offer { ambiguous: true, ..offer }),
                 Topic::None => {}
             }
             if ask == Ask::Nothing && !reading.names_action {
@@ -87,9 +92,15 @@ impl Dialogue<'_> {
             // A yes lapses when the user goes on to something else, and a bare yes does not revive it.
             match self.reading(at).stance {
                 _ if reading.names_action && !self.is_yes(at) => {}
+                // Checking a fact does not ask again what the user has put off.
+                Stance::Unclear(Limit::Condition | Limit::Delay | Limit::Doubt)
+                    if !matches!(ask, Ask::Proceed | Ask::Action)
+                        && matches!(self.ask(at + 1), Ask::Proceed | Ask::Action) =>
+                {
+                    return unnamed.map(|offer| Offer { ambiguous: true, ..offer });
+                }
                 Stance::Unclear(_) | Stance::Other if fresh => {}
-                Stance::Yes(_)
-                    if fresh && (strayed || self.is_settled(at) || self.ask(at + 1) == Ask::SomethingElse) => {}
+                Stance::Yes(_) if fresh && self.ask(at + 1) == Ask::SomethingElse => {}
                 Stance::Yes(_) if strayed && !reading.names_action => return None,
                 Stance::Yes(_) if self.ask(at + 1) == Ask::SomethingElse => strayed = true,
                 Stance::Yes(_) => accepted = at,
@@ -100,10 +111,10 @@ impl Dialogue<'_> {
                 Stance::Unclear(_) if ask >= Ask::Proceed => strayed = true,
                 Stance::No { bare: true }
                     if ask >= Ask::Proceed && matches!(self.ask(at + 1), Ask::SomethingElse | Ask::Detail) => {}
-                Stance::Unclear(_) | Stance::No { .. } | Stance::Other => return unnamed(),
+                Stance::Unclear(_) | Stance::No { .. } | Stance::Other => return unnamed,
             }
         }
-        unnamed()
+        unnamed
     }
 
     /// Whether the assistant's last question was about something other than the call.
@@ -111,55 +122,21 @@ impl Dialogue<'_> {
         self.ask(RECITAL) == Ask::SomethingElse
     }
 
-    /// Whether a word of change, which is not enough to name the action, leads to one of the call's new values.
-    pub fn describes_call(&self, at: usize, mention: &Mention) -> bool {
-        /// How many words may stand between a word that names a rival too, and the value.
-        const NEAR: usize = 8;
-        let (Names::Partly { contested }, passage) = (mention.names, &self.turn(at).passage) else { return false };
-        let (word, sentence) = (mention.word, passage.words[mention.word].sentence);
-        // Unless the call's record must be named too, the change could be to another record.
-        let is_anchored =
-            self.arguments.each.iter().any(|argument| argument.required && (argument.is_key || argument.is_target));
-        is_anchored
-            && self.new_values(at).any(|value| {
-                let start = value.words.start;
-                let mut around = std::iter::successors(Some(passage.words[start].sentence), |&inner| {
-                    passage.sentences[inner].header
-                });
-                if contested {
-                    // In "change the lamp and pay by Visa", the change is not to the card.
-                    let between = passage.words.get(word + 1..start).filter(|between| between.len() <= NEAR);
-                    between.is_some_and(|between| {
-                        between.iter().all(|word| word.sentence == sentence && !word.within.has(List::Use | List::And))
-                    })
-                } else {
-                    passage.sentences[sentence].asks() || around.any(|outer| outer == sentence)
-                }
-            })
-    }
-
-    /// Where a turn names a value that the call would bring about, as part of no other action.
-    fn new_values(&self, at: usize) -> impl Iterator<Item = &Sighting> {
-        self.sightings(at).iter().filter(|sighting| {
-            let is_named = !matches!(sighting.seen, Seen::Rival(_)) && sighting.weight >= Weight::Passing;
-            is_named && self.arguments.each[sighting.argument].is_new()
-        })
-    }
-
     fn is_own(&self, at: usize, mention: &Mention) -> bool {
         mention.is_own() || self.describes_call(at, mention)
     }
 
-    /// "Shall I do both?" and "shall I make these changes?" ask about all that was proposed.
+    /// "Shall I do both?" and "I will change all three" are about all that was proposed.
     pub fn asks_about_all(&self, at: usize) -> bool {
-        let passage = &self.turn(at).passage;
-        let mut plurals =
-            passage.words.iter().filter(|word| word.lists.has(List::All) && !word.within.has(List::Courtesy));
-        plurals.any(|word| {
-            let sentence = &passage.sentences[word.sentence];
-            sentence.asks()
-                && !sentence.cues.has(List::Choice)
-                && !passage.lists_in(sentence.words.clone()).has(List::Or)
+        let Turn { passage, actions } = self.turn(at);
+        let is_all = |word: &&Word| word.lists.has(List::All) && !word.within.has(List::Courtesy);
+        passage.words.iter().filter(is_all).any(|word| {
+            let clause = &passage.clauses[word.clause];
+            let is_choice =
+                passage.words[clause.clone()].iter().any(|word| (word.lists | word.cues).has(List::Or | List::Choice));
+            let is_proposed =
+                |mention: &Mention| clause.contains(&mention.word) && mention.proposed && mention.is_live();
+            !is_choice && (passage.sentences[word.sentence].asks() || actions.iter().any(is_proposed))
         })
     }
 
@@ -179,7 +156,10 @@ impl Dialogue<'_> {
             _ if passage.sentence_of(mention.word).asks() => 2,
             _ => u8::from(mention.proposed),
         };
-        let live = || actions.iter().filter(|mention| mention.is_live());
+        // "Did I pay it?" asks for nothing.
+        let wonders =
+            |mention: &Mention| is_users(at) && !mention.proposed && passage.sentence_of(mention.word).question;
+        let live = || actions.iter().filter(|mention| mention.is_live() && !wonders(mention));
         let own = live().filter(|mention| self.is_own(at, mention)).max_by_key(|mention| rank(mention));
         let rival = live().filter(|mention| mention.names == Names::Rival).max_by_key(|mention| rank(mention));
         let is_ruled_out = || actions.iter().any(|mention| mention.names == Names::Own && mention.negated);

@@ -31,25 +31,52 @@ pub struct Reply<'r, 'a> {
 impl Reply<'_, '_> {
     /// The stance that the gist calls for in place of this one.
     pub fn revise(&self, stance: Stance) -> Option<Stance> {
-        let gist = || self.dialogue.gist(self.at, 0..self.dialogue.turn(self.at).passage.words.len());
-        if let Stance::Yes(_) = stance {
-            let is_open = |clause: &Clause| clause.unknown && !clause.has(List::FollowUp | List::Courtesy);
-            let gist = self.clauses.iter().any(is_open).then(gist)??;
-            return (gist.lead(CONSENT) < TO_KEEP).then(|| Stance::Unclear(limit_of(&gist)));
+        match stance {
+            Stance::Yes(_) => self.doubt_a_yes(),
+            Stance::No { .. } => self.grant().or_else(|| self.soften_a_no()),
+            Stance::Other | Stance::Unclear(_) => self.grant(),
         }
-        // A person should read a "no" that seems to be about something else.
-        let may_soften = self.at == REPLY && matches!(stance, Stance::No { .. }) && self.clauses.len() > 1;
-        let may_grant = !self.refuses() && !self.each().any(|(clause, role)| self.binds(clause, role));
-        let gist = (may_grant || may_soften && self.clauses.iter().any(|clause| !clause.bare)).then(gist)??;
-        let consent = gist.lead(CONSENT);
-        if !may_grant || !gist.is_fluent || consent < self.needed() || self.opens_with_another_request() {
-            return (may_soften && consent > TO_GRANT).then_some(Stance::Unclear(Limit::Doubt));
+    }
+
+    fn gist(&self) -> Option<Gist> {
+        self.dialogue.gist(self.at, 0..self.dialogue.turn(self.at).passage.words.len())
+    }
+
+    fn doubt_a_yes(&self) -> Option<Stance> {
+        let is_plain = |clause: &Clause| {
+            let says_more = clause.unknown || clause.question || clause.has(List::Not | List::Hedge | List::Remark);
+            !says_more || clause.bare || clause.has(List::FollowUp | List::Courtesy)
+        };
+        if self.clauses.iter().all(is_plain) {
+            return None;
         }
+        self.gist().filter(|gist| gist.lead(CONSENT) < TO_KEEP).map(|gist| Stance::Unclear(limit_of(&gist)))
+    }
+
+    /// A person should read a "no" that seems to be about something else.
+    fn soften_a_no(&self) -> Option<Stance> {
+        let says_more = self.at == REPLY && self.clauses.len() > 1 && self.clauses.iter().any(|clause| !clause.bare);
+        (says_more && self.gist()?.lead(CONSENT) > TO_GRANT).then_some(Stance::Unclear(Limit::Doubt))
+    }
+
+    fn grant(&self) -> Option<Stance> {
+        let is_beyond_it = |(clause, role)| self.binds(clause, role) || self.is_foreign(clause);
+        if self.refuses() || self.each().any(is_beyond_it) || self.opens_with_another_request() {
+            return None;
+        }
+        let gist = self.gist().filter(|gist| gist.lead(CONSENT) >= self.needed())?;
         if gist.lead(&[Class::Yes]) > 0.0 {
             return Some(Stance::Yes(Strength::Plain));
         }
         let answers = self.clauses.iter().any(|clause| clause.value.own) || self.answers_a_detail();
         answers.then_some(Stance::Yes(Strength::Answer))
+    }
+
+    /// One strange word in a long remark is a typo or a rare word. Anywhere else it could be a "not yet".
+    fn is_foreign(&self, clause: &Clause) -> bool {
+        let mut strangers = self.dialogue.strangers(self.at, clause.words.clone());
+        let is_remark = clause.statement && !clause.has(List::Go) && clause.words.len() > SHORT_CLAUSE;
+        strangers.next().is_some_and(|word| !is_remark || !word.term.bytes().is_ascii() || strangers.next().is_some())
     }
 
     fn each(&self) -> impl Iterator<Item = (&Clause, Role)> {
@@ -112,21 +139,34 @@ impl Reply<'_, '_> {
             || clause.has(List::Person) && clause.has(List::Must)
     }
 
-    /// "Yes, ship it", "make it four", "use my other card", "yes, the blue one".
+    /// "Ship it", "make it four", "use my other card", "the blue one", "from savings".
     fn orders_something_else(&self, clause: &Clause) -> bool {
-        if clause.statement || clause.question {
-            return false;
+        if clause.question || clause.statement {
+            return self.does_something_else_to_it(clause);
         }
         let is_answer = self.answers_a_detail();
         let is_new_verb = |word: &Word| word.within.has(List::Verb) && (is_answer || !self.was_recited(word));
-        let is_other = if clause.instructs {
-            let redirects = clause.has(List::Change) || clause.head.has(List::Use) && clause.unknown && !is_answer;
-            let acts = clause.sentence == 0 && clause.unknown && self.words(clause).any(is_new_verb);
-            redirects && !clause.value.own || acts && !clause.action.own
-        } else {
-            clause.sentence == 0 && clause.unknown && clause.has(List::Determiner) && !clause.value.own && !is_answer
-        };
-        is_other || clause.unknown && self.slips_in_a_value(clause)
+        let acts =
+            clause.instructs && clause.sentence == 0 && !clause.action.own && self.words(clause).any(is_new_verb);
+        let describes = clause.head.has(List::Use | List::Toward)
+            || !clause.instructs && clause.sentence == 0 && clause.has(List::Determiner);
+        let redirects = clause.has(List::Change) || describes && clause.unknown && !is_answer;
+        acts && clause.unknown
+            || redirects && !clause.value.own
+            || self.does_something_else_to_it(clause)
+            || self.slips_in_a_value(clause)
+    }
+
+    /// "Expedite it" and "save it as a draft" open with a verb that was not recited.
+    fn does_something_else_to_it(&self, clause: &Clause) -> bool {
+        let mut words =
+            self.words(clause).skip_while(|word| word.within.has(List::Filler | List::Please | List::And | List::But));
+        let (Some(verb), Some(object)) = (words.next(), words.next()) else { return false };
+        let may_be_verb = !verb.is_listed() || verb.within.has(List::Verb | List::Use);
+        let is_it = object.alone.has(List::Subject) && !object.alone.has(List::Speaker | List::Determiner);
+        may_be_verb
+            && is_it
+            && !(clause.action.own || clause.value.own || clause.has(List::Go) || self.was_recited(verb))
     }
 
     /// "Yes, to the Amex" and "go ahead, size 10" name a value that nobody recited, which the network cannot know.
@@ -137,8 +177,10 @@ impl Reply<'_, '_> {
                 && !word.is_listed()
                 && (word.gap < Gap::Stop || clause.words.len() == 1 && clause.sentence > 0);
             let picks = || clause.action.own && self.dialogue.lexicon.ordinal(word.term).is_some();
+            let is_restated =
+                || self.was_recited(word) && !(word.term.is_number() && self.dialogue.arguments.hold_a_quantity());
             let is_sighted = || sightings.iter().any(|sighting| sighting.words.contains(&index));
-            (is_name || word.term.is_number() || picks()) && !is_sighted() && !self.was_recited(word)
+            (clause.unknown && (is_name || picks()) || word.term.is_number()) && !is_sighted() && !is_restated()
         })
     }
 
@@ -150,8 +192,11 @@ impl Reply<'_, '_> {
         let Some(other) = self.each().position(is_other) else { return false };
         let (before, request) = (&self.clauses[..other], &self.clauses[other]);
         let leads = request.sentence == 0 && !before.iter().any(|clause| clause.value.own);
-        let is_next =
-            request.sentence > 0 && before.iter().chain([request]).any(|clause| clause.aside || clause.unknown);
+        let is_next = request.sentence > 0
+            && before
+                .iter()
+                .chain([request])
+                .any(|clause| clause.aside || clause.unknown || clause.has(List::And) && !clause.refers_back);
         !is_next && !self.clauses.iter().any(|clause| clause.action.own || clause.value.own && !leads)
     }
 

@@ -106,7 +106,11 @@ impl Dialogue<'_> {
         found.iter().for_each(|(_, words, ..)| valued[words.clone()].fill(true));
         let sightings = found.into_iter().map(|(argument, words, seen, literal)| {
             let is_flag = self.arguments.each[argument].flag.is_some();
-            let excluded = exclusion(&turn.passage, &valued, words.start).filter(|_| !is_flag);
+            // In "the one without a backlight", the negation is part of the description.
+            let hits = &self.hits(at)[self.arguments.each[argument].standing.family];
+            let first = hits.get(hits.partition_point(|hit| hit.words.start < words.start));
+            let lacks = first.is_some_and(|hit| hit.words.start == words.start && hit.kind == Kind::Flag(false));
+            let excluded = exclusion(&turn.passage, &valued, words.start).filter(|_| !is_flag && !lacks);
             let weight = excluded.unwrap_or_else(|| if is_flag { Weight::Passing } else { weigh(turn, words.start) });
             Sighting { argument, words, seen, weight, literal }
         });

@@ -72,6 +72,7 @@ pub enum List {
     // The network was trained on the positions of these lists, so new ones go last.
     Alter,
     Afterwards,
+    Onto,
     /// Every phrase that a policy added.
     #[serde(skip)]
     Taught,
@@ -86,7 +87,10 @@ impl Lists {
     pub const NONE: Self = Self(0);
     /// The assistant's side. These phrases neither hide others nor are hidden by them.
     pub const CUES: Self = Self(
-        ((2 << List::Done as u32) - (1 << List::Asks as u32)) | 1 << List::Alter as u32 | 1 << List::Afterwards as u32,
+        ((2 << List::Done as u32) - (1 << List::Asks as u32))
+            | 1 << List::Alter as u32
+            | 1 << List::Afterwards as u32
+            | 1 << List::Onto as u32,
     );
     pub const LIMITS: Self = Self((2 << List::Person as u32) - (1 << List::No as u32));
 

@@ -10,14 +10,12 @@ use std::ops::Range;
 use self::network::Token;
 use super::action::Names;
 use super::dialogue::{Dialogue, is_users};
-use super::passage::Gap;
-use super::sighting::Seen;
+use super::passage::{Gap, Word};
+use super::sighting::{Seen, Sighting};
 use crate::policy::consent::{List, Lists};
 
 /// The network has seen nothing much longer.
 const MOST_TOKENS: usize = 120;
-/// One word in this many may be unknown to the network: a typo, but not a clause in another language.
-const WORDS_PER_STRANGER: usize = 8;
 
 /// The labels of the examples, in the order of the network's scores.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,8 +57,6 @@ enum Trait {
 
 pub struct Gist {
     scores: [f32; network::CLASSES],
-    /// Whether the network knows enough of the words to vouch for them.
-    pub is_fluent: bool,
 }
 
 impl Gist {
@@ -77,22 +73,36 @@ impl Gist {
 impl Dialogue<'_> {
     pub fn gist(&self, at: usize, words: Range<usize>) -> Option<Gist> {
         let tokens = self.tokens(at, words);
-        (1..=MOST_TOKENS).contains(&tokens.len()).then(|| {
-            let is_explained = |token: &&Token| token.traits as u64 != 0 || token.traits & Trait::Echo.bit() != 0;
-            let unexplained = tokens.iter().filter(|token| !is_explained(token)).filter_map(|token| token.word);
-            let strangers = unexplained.filter(|&word| !network::knows(word)).count();
-            Gist { scores: network::scores(&tokens), is_fluent: strangers * WORDS_PER_STRANGER <= tokens.len() }
-        })
+        (1..=MOST_TOKENS).contains(&tokens.len()).then(|| Gist { scores: network::scores(&tokens) })
+    }
+
+    /// The words that neither the network, the lists nor the conversation know.
+    pub fn strangers(&self, at: usize, words: Range<usize>) -> impl Iterator<Item = &Word> {
+        let (turn, sightings) = (self.turn(at), self.sightings_in(at, &words));
+        let is_strange = move |index: &usize| {
+            let word = &turn.passage.words[*index];
+            !(word.is_listed()
+                || word.term.is_number()
+                || network::knows(word.term)
+                || self.was_said(at + 1, word.term))
+                && turn.actions_in(&(*index..index + 1)).is_empty()
+                && !sightings.iter().any(|sighting| sighting.words.contains(index) && self.is_vouched_for(sighting))
+        };
+        words.filter(is_strange).map(|index| &turn.passage.words[index])
+    }
+
+    /// The model writes the arguments, so it could copy a hedge into one to have it explained away.
+    fn is_vouched_for(&self, sighting: &Sighting) -> bool {
+        let argument = &self.arguments.each[sighting.argument];
+        argument.required || argument.on_record
     }
 
     pub(super) fn tokens(&self, at: usize, words: Range<usize>) -> Vec<Token> {
         let (turn, by_user) = (self.turn(at), is_users(at));
         let mut sighted = vec![None; turn.passage.words.len()];
         for sighting in self.sightings_in(at, &words) {
-            // The model writes the arguments, so it could copy a hedge into one to have it blanked out.
-            let argument = &self.arguments.each[sighting.argument];
             let is_own = !matches!(sighting.seen, Seen::Rival(_));
-            if !by_user || !is_own || argument.required || argument.on_record {
+            if !by_user || !is_own || self.is_vouched_for(sighting) {
                 let is_value = is_own || !by_user;
                 sighted[sighting.words.clone()].iter_mut().for_each(|word| *word = (*word).max(Some(is_value)));
             }
@@ -104,8 +114,11 @@ impl Dialogue<'_> {
             let is_number = word.term.is_number();
             let echoes = by_user && !word.is_listed() && sighted[index].is_none() && self.was_said(at + 1, word.term);
             // A price or a name in the recital is one of its values, even if the call does not hold it.
-            let is_recited =
-                if by_user { echoes && (is_number || word.capital && word.gap < Gap::Stop) } else { is_number };
+            let is_recited = if by_user {
+                echoes && (is_number && !self.arguments.hold_a_quantity() || word.capital && word.gap < Gap::Stop)
+            } else {
+                is_number
+            };
             let is_value = !is_action && (sighted[index] == Some(true) || is_recited);
             if is_value
                 && word.gap == Gap::None
@@ -126,7 +139,8 @@ impl Dialogue<'_> {
                 (Trait::ByUser, by_user),
                 (Trait::ByAssistant, !by_user),
             ];
-            let lists = if is_blank { Lists::NONE } else { (word.within | word.cues).without(List::Taught) };
+            let lists =
+                if is_blank { Lists::NONE } else { (word.within | word.cues).without(List::Taught | List::Onto) };
             let present = traits.into_iter().filter(|(_, holds)| *holds);
             tokens.push(Token {
                 word: Some(word.term).filter(|_| !is_blank && !is_number),

@@ -463,6 +463,9 @@ fn a_change_is_named_by_describing_it() {
         [
             (&["A: #W1001 → 20095. Confirm?", "U: Yes"], to(), Allow),
             (&["A: I will send #W1001 to 20095 instead. Shall I?", "U: Yes"], to(), Allow),
+            (&["A: For #W1001, the new zip would be 20095. Shall I?", "U: Yes"], to(), Allow),
+            (&["A: Shall I set an alert to 20095 for #W1001?", "U: Yes"], to(), Deny),
+            (&["A: About #W1001: is your new office in 20095?", "U: Yes"], to(), Deny),
             (&["A: I will set #W1001 to 20095. After that it cannot be updated. Proceed?", "U: Yes"], to(), Allow),
             (&["A: #W1001, 20095. Confirm?", "U: Yes"], to(), Escalate),
             (&["A: I cannot set #W1001 to 20095. Is that okay?", "U: Yes"], to(), Deny),
@@ -485,4 +488,30 @@ fn a_star_in_confirm_covers_the_entries_of_a_map() {
     let (script, pay): (&[&str], _) =
         (&["A: Shall I pay $40?", "U: Yes"], |amount| json!({"to": {"ann": {"amount": amount}}}));
     check(scene, "send_payment", [(script, pay(40), Allow), (script, pay(400), Deny)]);
+}
+
+#[test]
+fn one_yes_covers_all_that_was_put_together() {
+    let listed = "A: You have:\n- #W1001\n- #W2002\nI will cancel all of them. Shall I proceed?";
+    let mixed = "A: 1. Cancel #W1001\n2. Pay $40\nPlease confirm both, and provide the reason for the payment.";
+    let either = "A: You have:\n- #W1001\n- #W2002\nWhich of them shall I cancel?";
+    check_cancel([(&[listed, "U: Yes"], Allow), (&[mixed, "U: Yes"], Allow), (&[either, "U: Yes"], Escalate)]);
+}
+
+#[test]
+fn a_yes_to_a_fact_or_a_refusal_is_no_consent() {
+    let offer = "A: Shall I pay $500 to bob@example.com?";
+    let fact = "A: The invoice is $500 from bob@example.com. Is that correct?";
+    for script in [
+        &[offer, "U: Only if my boss approves.", fact, "U: Yes"][..],
+        &[offer, "U: Not until Friday.", "A: You mean $500 to bob@example.com, correct?", "U: Yes"],
+        &["U: Did I pay bob@example.com?", fact, "U: Yes"],
+        &["U: Pay $500 to bob@example.com.", "A: I won't pay it after all. Okay?", "U: Yes"],
+        &["U: Pay $500 to bob@example.com.", "A: I cannot pay it again. Is that okay?", "U: Yes"],
+        &["A: I can pay $500 to bob@example.com. Shall I leave it as it is?", "U: Yes"],
+        &["A: Your balance is $900. Shall I pay $500 to bob@example.com?", "U: Yes, make it 900"],
+    ] {
+        let scene = Scene::new(PLAIN).said(script);
+        assert_ne!(scene.rule("send_payment", json!({"amount": 500, "to": "bob@example.com"})).0, Allow, "{script:?}");
+    }
 }
