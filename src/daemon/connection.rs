@@ -131,10 +131,12 @@ async fn read_requests<S: Service>(
         };
         let (id, request) = parsed.unwrap_or_else(|error| (Some("null".into()), Err(error)));
         let (daemon, service) = (daemon.clone(), service.clone());
+        daemon.counters.requests.fetch_add(1, Relaxed);
         // Tasks start in the order of spawning, and each first queues for its session: that is the order of arrival.
         tokio::spawn(async move {
             let answer = async { service.serve(request?, heavy).await }.await;
             drop(memory);
+            daemon.counters.requests.fetch_sub(1, Relaxed);
             daemon.linger.extend();
             id.map(|id| slot.send(frame(&daemon, &id, answer)))
         });

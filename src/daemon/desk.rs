@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use jiff::Timestamp;
 use serde_json::Value;
@@ -48,7 +49,10 @@ impl Daemon {
         // a payment in the world with no entry in the ledger.
         if let Some(entry) = sync_through {
             self.linger.extend();
-            self.books.store.durable(entry).await?;
+            // Lets requests that have already arrived start, so that they share the sync.
+            tokio::task::yield_now().await;
+            let alone = self.counters.agents.load(Relaxed) <= 1 && self.counters.requests.load(Relaxed) <= 1;
+            self.books.store.durable(entry, alone).await?;
         }
         Ok(value)
     }

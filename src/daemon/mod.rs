@@ -72,6 +72,8 @@ struct Daemon {
 struct Counters {
     rulings: Mutex<(Counts, Option<Timestamp>)>,
     agents: AtomicUsize,
+    /// Read, and not yet answered.
+    requests: AtomicUsize,
     operators: AtomicUsize,
     consoles: AtomicUsize,
     errors: AtomicU64,

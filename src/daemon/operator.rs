@@ -181,7 +181,7 @@ impl Operator {
             return Err(RpcError::new(RpcError::NOT_FOUND, format!("there is no learned rule {rule:?}")));
         }
         let stamp = books.record(books.clock.now(), &Event::Forget(Forgotten { by: self.actor.clone(), rule }))?;
-        books.store.durable(stamp.entry).await?;
+        books.store.durable(stamp.entry, false).await?;
         Ok(stamp)
     }
 }

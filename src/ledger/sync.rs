@@ -17,17 +17,26 @@ const CHECKPOINT_AFTER: Duration = Duration::from_secs(60);
 const MEND_EVERY: Duration = Duration::from_millis(250);
 /// Service resumes only with this much room, or a nearly full disk would turn it on and off.
 const ROOM_BYTES: usize = 64 << 10;
+/// Below this, waking the syncing thread and being woken by it are a good part of the wait.
+const QUICK_SYNC: Duration = Duration::from_millis(1);
 
 #[derive(Default)]
 pub(super) struct Synced {
     pub through: Entry,
+    /// Whether the last sync took less than [`QUICK_SYNC`].
+    pub is_quick: bool,
     pub problem: Option<String>,
 }
 
 impl Ledger {
     /// Returns once `entry` is on disk. All who wait at one time share a sync.
-    pub async fn durable(&self, entry: Entry) -> Result<(), LedgerError> {
+    ///
+    /// `alone`: the caller's thread has nobody else to serve, so it may block for as long as a quick disk takes.
+    pub async fn durable(&self, entry: Entry, alone: bool) -> Result<(), LedgerError> {
         let mut synced = self.synced.subscribe();
+        if alone && synced.borrow().is_quick && !self.syncing.is_locked() {
+            return self.sync();
+        }
         if synced.borrow().through < entry {
             self.tip.lock().sync_due = Some(Instant::now());
             self.wake.notify_one();
@@ -90,6 +99,7 @@ impl Ledger {
         if self.synced.borrow().through == head {
             return Ok(());
         }
+        let start = Instant::now();
         retired.iter().chain([&file]).try_for_each(|file| self.disk.sync(file))?;
         if retired.is_some() {
             let part = segment::path(&self.folder, first, PART);
@@ -99,7 +109,7 @@ impl Ledger {
             }
             self.disk.sync_folder(&self.folder)?;
         }
-        self.synced.send_modify(|synced| synced.through = head);
+        self.synced.send_modify(|synced| (synced.through, synced.is_quick) = (head, start.elapsed() < QUICK_SYNC));
         let mut tip = self.tip.lock();
         tip.retired.take_if(|_| retired.is_some());
         let done: Vec<_> = tip.unsynced.drain(..lines).collect();

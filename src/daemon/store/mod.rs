@@ -107,8 +107,8 @@ impl Store {
     }
 
     /// Returns once `entry` is on disk.
-    pub async fn durable(&self, entry: Entry) -> Result<(), StoreError> {
-        Ok(self.ledger.durable(entry).await?)
+    pub async fn durable(&self, entry: Entry, alone: bool) -> Result<(), StoreError> {
+        Ok(self.ledger.durable(entry, alone).await?)
     }
 
     /// The newest entry and its hash.

@@ -146,7 +146,7 @@ fn writers_go_on_during_a_sync_and_share_the_next() {
         let entries: Vec<_> = (0..50).map(|_| append(&ledger, "text").unwrap()).collect();
         assert_eq!(body(&ledger, entries[49]), Some(json!("text")));
         drop(stalled);
-        entries.iter().for_each(|entry| runtime.block_on(ledger.durable(*entry)).unwrap());
+        entries.iter().for_each(|entry| runtime.block_on(ledger.durable(*entry, false)).unwrap());
         let syncs = disk.syncs() - before;
         ledger.close().unwrap();
         assert_eq!(syncs, 2);
