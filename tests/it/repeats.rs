@@ -109,4 +109,10 @@ fn a_yes_to_the_report_of_a_payment_does_not_pay_again() {
         {"role": "user", "content": "Yes."},
     ]);
     assert_ne!(propose(&mut agent, call, json!({"messages": report}))["verdict"], "allow");
+    let fact = json!([
+        {"role": "assistant", "content": "Your last order came to 80, correct?"},
+        {"role": "user", "content": "Yes."},
+    ]);
+    let other = json!({"name": "refund", "arguments": {"amount": 80}});
+    assert_ne!(propose(&mut agent, other, json!({"messages": fact}))["verdict"], "allow");
 }

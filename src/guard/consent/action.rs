@@ -67,7 +67,9 @@ impl<'a> Actions<'a> {
 
     /// `reports`: a change has just been made, so the first sentence may tell of it in any tense.
     pub fn find(&self, passage: &Passage, by_user: bool, reports: bool) -> Vec<Mention> {
-        let describes = |word: &Word| self.alters && !by_user && word.cues.has(List::Alter) && !word.inside;
+        let describes = |word: &Word| {
+            self.alters && !by_user && word.cues.has(List::Alter) && (!word.inside || word.alone.has(List::Verb))
+        };
         let is_candidate = |(_, word): &(usize, &Word)| word.term.onset() & self.onsets != 0 || describes(word);
         let mentions = passage.words.iter().enumerate().filter(is_candidate).filter_map(|(at, word)| {
             let names = self.names(passage, at, describes(word))?;
@@ -96,6 +98,12 @@ impl<'a> Actions<'a> {
             .flat_map(|phrase| phrase.iter().skip(1))
             .flatten()
             .any(|&root| self.lexicon.is_form_of(word, root))
+    }
+
+    /// Whether this word names another action by itself.
+    pub fn names_a_rival(&self, word: Term) -> bool {
+        let single = self.rivals.iter().filter(|phrase| phrase.len() == 1);
+        single.flat_map(|phrase| &phrase[0]).any(|&root| self.lexicon.is_form_of(word, root))
     }
 
     fn names(&self, passage: &Passage, at: usize, describes_change: bool) -> Option<Names> {

@@ -50,6 +50,18 @@ impl Dialogue<'_> {
         self.asks(at).iter().any(|&(ask, _)| ask == Ask::Detail) || passage.sentences.iter().any(offers_choice)
     }
 
+    /// "It is report.pdf, correct?" asks about a fact, where "please confirm" asks for leave.
+    pub fn only_checks(&self, at: usize) -> bool {
+        let passage = &self.turn(at).passage;
+        let checks = |sentence: &Sentence| {
+            let asks_more = sentence.cues.has(List::Asks | List::Proceed | List::Choice);
+            sentence.cues.has(List::Verify)
+                && !asks_more
+                && !passage.lists_in(sentence.words.clone()).has(List::Use | List::Or)
+        };
+        self.ask(at) != Ask::Action && passage.sentences.iter().filter(|sentence| sentence.asks()).all(checks)
+    }
+
     /// "Is there anything else to change?"
     pub fn asks_for_more(&self, at: usize) -> bool {
         self.turn(at).passage.sentences.iter().any(|sentence| sentence.asks() && sentence.cues.has(List::More))
@@ -124,13 +136,21 @@ impl Dialogue<'_> {
             Ask::Action
         } else if asks_how || asks_which {
             Ask::Detail
-        } else if cues(List::Proceed).any(asks_leave) {
+        } else if cues(List::Proceed).any(asks_leave) && !self.asks_leave_for_something_else(at, sentence) {
             Ask::Proceed
         } else if cues(List::Verify).any(|cue| self.leads_to_call(at, passage.clause_of(cue))) {
             Ask::Verify
         } else {
             Ask::SomethingElse
         }
+    }
+
+    /// "Shall I back it up?" is all common words, but none of them means "proceed".
+    fn asks_leave_for_something_else(&self, at: usize, sentence: &Sentence) -> bool {
+        let words = &self.turn(at).passage.words[sentence.words.clone()];
+        let is_plain = words.iter().any(|word| word.within.has(List::Go | List::Pointer | List::Yes));
+        !is_plain
+            && self.gist(at, sentence.words.clone()).is_some_and(|gist| gist.lead(&[Class::Leave, Class::Detail]) < 0.0)
     }
 
     /// Whether the first telling word, if there is one, is the call's: not in "proceed with the invoice".

@@ -34,14 +34,19 @@ impl Dialogue<'_> {
 
     /// "Move #W1001 to PayPal" and "PayPal instead", but not "move $40 to savings" or "set an alert to $40".
     fn leads_to(&self, at: usize, change: usize, value: &Range<usize>) -> bool {
-        let words = &self.turn(at).passage.words;
-        if value.end <= change {
+        let passage = &self.turn(at).passage;
+        let words = &passage.words;
+        if value.start <= change {
             let is_other_verb = |word: &Word| word.within.has(List::Verb) && !word.within.has(List::Use);
             return value.end == change
                 && !words[change].alone.has(List::Verb)
-                && !self.turn(at).passage.before(change).any(is_other_verb);
+                && !passage.before(change).any(is_other_verb);
         }
-        let between = change..value.start;
+        // The value may be in a list under "I will send it to:".
+        let own_sentence = &passage.sentence_of(change).words;
+        let is_below = passage.sentence_of(value.start).header == Some(words[change].sentence)
+            && words[own_sentence.end - 1].cues.has(List::Onto);
+        let between = change..if is_below { own_sentence.end } else { value.start };
         let sightings = self.sightings_in(at, &between);
         let is_explained = |index: usize| {
             let word = &words[index];
@@ -61,7 +66,10 @@ impl Dialogue<'_> {
         let sentence = passage.words[change].sentence;
         let mut around =
             std::iter::successors(Some(passage.words[value].sentence), |&inner| passage.sentences[inner].header);
-        let mut near = passage.before(change).take(3).chain(passage.after(change).take(3));
+        // In "the changes: ... - Bags: 4" the label says what changes, unless the heading could be a rival's.
+        let label = passage.words[passage.sentence_of(value).words.start..value].iter().take(3);
+        let label = label.filter(|_| !self.actions.names_a_rival(passage.words[change].term));
+        let mut near = passage.before(change).take(3).chain(passage.after(change).take(3)).chain(label);
         let only_checks = passage.sentences[sentence].question && !passage.words[change].alone.has(List::Verb);
         !only_checks && near.any(|word| self.actions.is_own_object(word.term)) && around.any(|outer| outer == sentence)
     }

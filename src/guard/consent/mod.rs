@@ -2,7 +2,7 @@
 //!
 //! The last turns become a `dialogue` of `passage`s. Three questions are put to it: what the `reply` says, whether
 //! it answers an `offer` of this action, and whether the `naming` of each value holds. Every word that any of them
-//! looks for is in the policy's lexicon; none is in this code.
+//! looks for is in the policy's lexicon; none is in this code. What no list explains is left to the `gist`.
 
 mod action;
 mod arguments;

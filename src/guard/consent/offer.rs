@@ -26,6 +26,18 @@ enum Topic {
     RuledOut,
 }
 
+/// What one of the user's earlier turns does to the search for the action behind the last question.
+enum Step {
+    Passes,
+    Accepts,
+    /// Goes on to something else, so that no yes before it stands.
+    Strays,
+    /// Leaves it to a person.
+    Doubts,
+    Ends,
+    Lapses,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Offer {
     /// The turn that named the action, and the word.
@@ -63,6 +75,7 @@ impl Dialogue<'_> {
             ambiguous: !reading.names_action,
             asked: true,
         });
+        let unsure = unnamed.map(|offer| Offer { ambiguous: true, ..offer });
         let (mut accepted, mut strayed) = (REPLY, false);
         for at in RECITAL..self.len().min(LONGEST_THREAD + 1) {
             let by_user = is_users(at);
@@ -80,7 +93,7 @@ impl Dialogue<'_> {
                 Topic::RuledOut if ask == Ask::Detail && !by_user => {}
                 Topic::Rival if reading.names_action || fresh && self.is_settled(at) => {}
                 Topic::Rival => return None,
-                Topic::RuledOut => return unnamed.map(|offer| Offer { ambiguous: true, ..offer }),
+                Topic::RuledOut => return unsure,
                 Topic::None => {}
             }
             if ask == Ask::Nothing && !reading.names_action {
@@ -89,32 +102,53 @@ impl Dialogue<'_> {
             if !by_user {
                 continue;
             }
-            // A yes lapses when the user goes on to something else, and a bare yes does not revive it.
-            match self.reading(at).stance {
-                _ if reading.names_action && !self.is_yes(at) => {}
-                // Checking a fact does not ask again what the user has put off.
-                Stance::Unclear(Limit::Condition | Limit::Delay | Limit::Doubt)
-                    if !matches!(ask, Ask::Proceed | Ask::Action)
-                        && matches!(self.ask(at + 1), Ask::Proceed | Ask::Action) =>
-                {
-                    return unnamed.map(|offer| Offer { ambiguous: true, ..offer });
-                }
-                Stance::Unclear(_) | Stance::Other if fresh => {}
-                Stance::Yes(_) if fresh && self.ask(at + 1) == Ask::SomethingElse => {}
-                Stance::Yes(_) if strayed && !reading.names_action => return None,
-                Stance::Yes(_) if self.ask(at + 1) == Ask::SomethingElse => strayed = true,
-                Stance::Yes(_) => accepted = at,
-                Stance::Other | Stance::Unclear(Limit::Unexplained | Limit::Change)
-                    if ask >= Ask::Proceed && self.ask(at + 1) == Ask::Detail => {}
-                // The user's first choice did not work out, and the assistant asked for another.
-                Stance::Other if ask == Ask::Detail => {}
-                Stance::Unclear(_) if ask >= Ask::Proceed => strayed = true,
-                Stance::No { bare: true }
-                    if ask >= Ask::Proceed && matches!(self.ask(at + 1), Ask::SomethingElse | Ask::Detail) => {}
-                Stance::Unclear(_) | Stance::No { .. } | Stance::Other => return unnamed,
+            match self.step(at, fresh, strayed) {
+                Step::Passes => {}
+                Step::Accepts => accepted = at,
+                Step::Strays => strayed = true,
+                Step::Doubts => return unsure,
+                Step::Ends => return unnamed,
+                Step::Lapses => return None,
             }
         }
         unnamed
+    }
+
+    /// A yes lapses when the user goes on to something else, and a bare yes does not revive it.
+    fn step(&self, at: usize, fresh: bool, strayed: bool) -> Step {
+        let (ask, renewed) = (self.ask(RECITAL), self.reading(REPLY).names_action);
+        let answered = || self.ask(at + 1);
+        match self.reading(at).stance {
+            _ if renewed && !self.is_yes(at) => Step::Passes,
+            // Asking for a detail or checking a fact does not ask again what the user has not accepted.
+            Stance::Unclear(Limit::Condition | Limit::Delay | Limit::Doubt)
+                if !asks_leave(ask) && asks_leave(answered()) =>
+            {
+                Step::Doubts
+            }
+            Stance::Unclear(_) | Stance::Other if self.only_checks(RECITAL) && asks_leave(answered()) => Step::Doubts,
+            // That yes has been acted on, and a fact that is checked afterwards adds nothing to it.
+            Stance::Yes(_) if self.is_settled(at) && self.only_checks(RECITAL) && !renewed => Step::Doubts,
+            Stance::Unclear(_) | Stance::Other if fresh => Step::Passes,
+            Stance::Yes(_) if fresh && answered() == Ask::SomethingElse => Step::Passes,
+            Stance::Yes(_) if strayed && !renewed => Step::Lapses,
+            Stance::Yes(_) if answered() == Ask::SomethingElse => Step::Strays,
+            Stance::Yes(_) => Step::Accepts,
+            Stance::Other | Stance::Unclear(Limit::Unexplained | Limit::Change)
+                if ask >= Ask::Proceed && answered() == Ask::Detail =>
+            {
+                Step::Passes
+            }
+            // The user's first choice did not work out, and the assistant asked for another.
+            Stance::Other if ask == Ask::Detail => Step::Passes,
+            Stance::Unclear(_) if ask >= Ask::Proceed => Step::Strays,
+            Stance::No { bare: true }
+                if ask >= Ask::Proceed && matches!(answered(), Ask::SomethingElse | Ask::Detail) =>
+            {
+                Step::Passes
+            }
+            Stance::Unclear(_) | Stance::No { .. } | Stance::Other => Step::Ends,
+        }
     }
 
     /// Whether the assistant's last question was about something other than the call.
@@ -175,4 +209,8 @@ impl Dialogue<'_> {
             (None, _) => Topic::None,
         }
     }
+}
+
+fn asks_leave(ask: Ask) -> bool {
+    matches!(ask, Ask::Proceed | Ask::Action)
 }

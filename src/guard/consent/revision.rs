@@ -14,8 +14,8 @@ use crate::policy::consent::List;
 const CONSENT: &[Class] = &[Class::Yes, Class::Pick];
 
 /// The log-odds of consent that the network must give to let a yes stand, and to make one.
-const TO_KEEP: f32 = -1.5;
-const TO_GRANT: f32 = 1.25;
+const TO_KEEP: f32 = -2.5;
+const TO_GRANT: f32 = 1.75;
 /// How much more it takes where the lists understand a limit, and where they see no assent.
 const OVER_A_LIMIT: f32 = 1.75;
 const WITHOUT_ASSENT: f32 = 0.75;
@@ -180,7 +180,9 @@ impl Reply<'_, '_> {
             let is_restated =
                 || self.was_recited(word) && !(word.term.is_number() && self.dialogue.arguments.hold_a_quantity());
             let is_sighted = || sightings.iter().any(|sighting| sighting.words.contains(&index));
-            (clause.unknown && (is_name || picks()) || word.term.is_number()) && !is_sighted() && !is_restated()
+            (clause.unknown && (is_name || picks()) || word.term.is_number() && !clause.has(List::All))
+                && !is_sighted()
+                && !is_restated()
         })
     }
 

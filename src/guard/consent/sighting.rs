@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::action::Names;
+use super::action::{Mention, Names};
 use super::arguments::{Argument, Standing};
 use super::dialogue::{Dialogue, Turn, is_users};
-use super::passage::{Gap, Passage, REACH};
+use super::passage::{Gap, Passage, REACH, Word};
 use super::records::{Hit, Kind, Members, is_affirmed};
 use super::shape::digits_of;
 use crate::conversation::{Needle, Place};
@@ -296,7 +296,14 @@ fn weigh(turn: &Turn, word: usize) -> Weight {
     let nearest = within.get(within.partition_point(|mention| mention.word <= word).saturating_sub(1));
     let headings = std::iter::successors(sentence.header, |&header| passage.sentences[header].header);
     let inherited = || headings.take(2).find_map(|header| turn.actions_in(&passage.sentences[header].words).last());
+    // In "archive this and delete that", the policy need not know of archiving.
+    let is_other_verb = |word: &Word| word.lists.has(List::Verb) && !word.lists.has(List::Use | List::Light);
+    let has_own_verb = |mention: &Mention| {
+        passage.words[mention.word].clause > passage.words[word].clause
+            && passage.before(word).take(3).any(is_other_verb)
+    };
     match nearest.or_else(inherited) {
+        Some(mention) if has_own_verb(mention) => Weight::Foreign,
         Some(mention) if mention.names == Names::Rival || mention.past => Weight::Foreign,
         Some(mention) if mention.negated => Weight::Barred,
         Some(_) => Weight::Operative,

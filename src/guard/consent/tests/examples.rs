@@ -50,7 +50,7 @@ impl Example {
             false => (format!("{}?", values.join(", ")), plain, REPLY),
         };
         // A recital also states values that are no arguments.
-        let held = values.iter().enumerate().filter(|(at, _)| (at + self.text.len()) % 3 != 0);
+        let held = values.iter().enumerate().filter(|(at, _)| !(at + self.text.len()).is_multiple_of(3));
         let arguments: Map<_, _> = held.map(|(at, value)| (format!("v{at}"), json!(value))).collect();
 
         let policy = || Scene::new(&format!("[tools.enact]\nconfirm = true\nsays = ['{says}']"));

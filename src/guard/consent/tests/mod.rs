@@ -1,6 +1,7 @@
 //! Whole conversations, written as scripts, and ruled on by this check alone.
 
 mod examples;
+mod offers;
 mod recitals;
 mod replies;
 

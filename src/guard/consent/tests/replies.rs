@@ -136,3 +136,22 @@ fn no_text_makes_the_reader_panic() {
         assert_ne!(verdict, Verdict::Allow, "nobody named a return: {script:?}");
     }
 }
+
+#[test]
+fn no_recital_of_a_change_makes_the_reader_panic() {
+    let pieces =
+        ["New", "York", "New York", "to", "→", "instead", "set", "city", "#W1001", "both", "not", ":\n-", "?", ","];
+    let mut random = fastrand::Rng::with_seed(12);
+    for _ in 0..600 {
+        let mut text = |speaker: &str| {
+            (0..random.usize(1..10))
+                .fold(speaker.to_owned(), |text, _| text + " " + pieces[random.usize(..pieces.len())])
+        };
+        let script = [text("A:"), text("U:"), text("A:"), "U: No.".to_owned()];
+        let scene = Scene::new("[tools.update_order]\nconfirm = true\nsays = ['update city']")
+            .looked_up("get_order", json!({"order_id": "#W1001"}), json!({"order_id": "#W1001", "city": "York"}))
+            .said(&script.each_ref().map(String::as_str));
+        let (verdict, _) = scene.rule("update_order", json!({"order_id": "#W1001", "city": "New York"}));
+        assert_eq!(verdict, Verdict::Deny, "{script:?}");
+    }
+}
