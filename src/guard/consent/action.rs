@@ -68,7 +68,7 @@ impl<'a> Actions<'a> {
     /// `reports`: a change has just been made, so the first sentence may tell of it in any tense.
     pub fn find(&self, passage: &Passage, by_user: bool, reports: bool) -> Vec<Mention> {
         let describes = |word: &Word| {
-            self.alters && !by_user && word.cues.has(List::Alter) && (!word.inside || word.alone.has(List::Verb))
+            self.alters && !by_user && word.cues.has(List::Alter) && (!word.inside || word.within.has(List::Pointer))
         };
         let is_candidate = |(_, word): &(usize, &Word)| word.term.onset() & self.onsets != 0 || describes(word);
         let mentions = passage.words.iter().enumerate().filter(is_candidate).filter_map(|(at, word)| {
