@@ -15,6 +15,7 @@ use crate::policy::path::left_after;
 
 /// How many of the newest results may hold the record that the call is about.
 const MOST_RESULTS: usize = 64;
+const MOST_CODES: usize = 32;
 
 pub struct Argument {
     pub path: String,
@@ -229,10 +230,13 @@ fn plain_family<'a>(
     let own_key = found.iter().find_map(|found| found.field.key().filter(|own| *own == key && !found.is_key));
     let other_key = || found.iter().find_map(|found| found.field.key().filter(|_| !found.is_key));
     let declared_key = cx.call.arguments.get_key_value(key).map(|(key, _)| key.as_str());
-    let like =
-        own_key.or_else(other_key).or(declared_key).into_iter().flat_map(|key| cx.conversation.fields_named(key));
+    let like_key = own_key.or_else(other_key).or(declared_key);
+    family.key = like_key.map(str::to_owned);
+    // Another code is known by its shape when it is said, so a few show well enough that there is a choice.
+    let most = if Shape::is_code(value) { MOST_CODES } else { MOST_FIELDS };
+    let like = like_key.into_iter().flat_map(|key| cx.conversation.fields_named(key));
     let is_word = |text: &&str| !lexicon.lists_of(Term::new(text)).has(List::Common | List::Yes | List::No);
-    let mut values = like.take(MOST_FIELDS).filter_map(|field| field.text()).filter(is_word);
+    let mut values = like.take(most).filter_map(|field| field.text()).filter(is_word);
     while family.everyone() != Members::MAX
         && let Some(value) = values.next()
     {

@@ -66,11 +66,20 @@ pub struct Family {
     aliases: HashMap<Term, Vec<Alias>>,
     sources: Vec<(String, Kin)>,
     pub has_aliases: bool,
+    /// The key of the fields that hold its members, including those that it had no room for.
+    pub key: Option<String>,
 }
 
 impl Family {
     pub fn member(&self, value: &str) -> Members {
         self.members.iter().position(|member| *member == value).map_or(0, |at| 1 << at)
+    }
+
+    /// Whether this field's value would be a member, had there been room.
+    pub fn left_out(&self, field: Field) -> bool {
+        self.key.is_some()
+            && field.key() == self.key.as_deref()
+            && field.text().is_some_and(|text| self.member(text) == 0)
     }
 
     pub fn everyone(&self) -> Members {

@@ -35,6 +35,10 @@ impl Shape {
         }
     }
 
+    pub fn is_code(value: &str) -> bool {
+        matches!(Self::of_token(value), Some(Self::Code { .. }))
+    }
+
     fn of_token(token: &str) -> Option<Self> {
         let code = token.trim_start_matches('#');
         let digits = code.bytes().any(|byte| byte.is_ascii_digit());

@@ -193,9 +193,12 @@ impl Dialogue<'_> {
             let own = matches.into_iter().filter(|found| found.quality.counts()).map(|found| words_at(found.span));
             own.filter(|words| !words.is_empty() && !is_in_longer(words) && !is_duration(words))
                 .for_each(|words| add(words, Seen::Own));
-            // What some result holds is a rival only if it belongs to the family.
+            // What some result holds is a rival only if it belongs to the family, or stands in a like field.
             let is_stranger = |token: &str| {
-                let is_field = |needle: Needle| self.conversation.fields_equal(&needle).next().is_some();
+                let family = &self.arguments.families[argument.standing.family];
+                let is_field = |needle: Needle| {
+                    self.conversation.fields_equal(&needle).next().is_some_and(|found| !family.left_out(found.field))
+                };
                 let is_known =
                     || self.arguments.is_described(token) || Needle::text(token, &argument.path).is_some_and(is_field);
                 argument.standing.member == 0 || !is_known()

@@ -344,3 +344,14 @@ fn a_star_in_confirm_covers_the_entries_of_a_map() {
         (&["A: Shall I pay $40?", "U: Yes"], |amount| json!({"to": {"ann": {"amount": amount}}}));
     check(scene, "send_payment", [(script, pay(40), Allow), (script, pay(400), Deny)]);
 }
+
+#[test]
+fn a_rival_counts_however_long_ago_it_was_looked_up() {
+    let scene = || {
+        let look_up =
+            |scene: Scene, id: String| scene.looked_up("get_order", json!({"order_id": id}), json!({"order_id": id}));
+        (2000..2200).chain([1001]).map(|number| format!("#W{number}")).fold(Scene::new(PLAIN), look_up)
+    };
+    let script = ["U: It is about #W1001.", "A: Shall I cancel #W2000?", "U: Yes"];
+    check(scene, "cancel_order", [(&script, json!({"order_id": "#W1001"}), Deny)]);
+}
