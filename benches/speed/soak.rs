@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::time::Duration;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::harness::Daemon;
 use crate::inputs::{POLICY, allowed, exchange, order, result, words};
@@ -43,6 +43,13 @@ pub fn run() {
     crate::console::run(&daemon);
 }
 
+/// Unless the user asks for the note, a random result now and then seems to.
+fn request(text: &str) -> Value {
+    let mut messages = exchange();
+    messages[1]["content"] = format!("Update my note to say: {text}. {}.", words(9)).into();
+    messages
+}
+
 /// A quarter of the sessions, and the most memory in MB that the daemon was seen to hold.
 fn fill(daemon: &Daemon, quarter: usize) -> u64 {
     std::thread::scope(|threads| {
@@ -51,15 +58,11 @@ fn fill(daemon: &Daemon, quarter: usize) -> u64 {
             threads.spawn(move || {
                 for session in (quarter * SESSIONS / 4..(quarter + 1) * SESSIONS / 4).skip(number).step_by(AGENTS) {
                     for call in 0..CALLS {
+                        let text = words(4);
                         let (tool, messages) =
-                            if call % 10 == 0 { ("update_note", exchange()) } else { ("get_order", json!([])) };
-                        let (_, ruling) = allowed(
-                            &mut agent,
-                            &format!("session {session}"),
-                            tool,
-                            json!({"text": words(4)}),
-                            messages,
-                        );
+                            if call % 10 == 0 { ("update_note", request(&text)) } else { ("get_order", json!([])) };
+                        let (_, ruling) =
+                            allowed(&mut agent, &format!("session {session}"), tool, json!({"text": text}), messages);
                         agent.observe(&ruling, "ok", &result("JSON", 100));
                     }
                 }
