@@ -110,7 +110,7 @@ fn a_yes_to_the_report_of_a_payment_does_not_pay_again() {
     ]);
     assert_ne!(propose(&mut agent, call, json!({"messages": report}))["verdict"], "allow");
     let fact = json!([
-        {"role": "assistant", "content": "Your last order came to 80, correct?"},
+        {"role": "assistant", "content": "The last charge on file is 80, correct?"},
         {"role": "user", "content": "Yes."},
     ]);
     let other = json!({"name": "refund", "arguments": {"amount": 80}});

@@ -55,9 +55,9 @@ impl Dialogue<'_> {
         let passage = &self.turn(at).passage;
         let checks = |sentence: &Sentence| {
             let asks_more = sentence.cues.has(List::Asks | List::Proceed | List::Choice);
-            sentence.cues.has(List::Verify)
-                && !asks_more
-                && !passage.lists_in(sentence.words.clone()).has(List::Use | List::Or)
+            let is_tagged = passage.words[sentence.words.end - 1].cues.has(List::Verify);
+            let asks_how = !is_tagged && passage.lists_in(sentence.words.clone()).has(List::Use | List::Or);
+            sentence.cues.has(List::Verify) && !asks_more && !asks_how
         };
         self.ask(at) != Ask::Action && passage.sentences.iter().filter(|sentence| sentence.asks()).all(checks)
     }

@@ -14,9 +14,9 @@ const LIST_REACH: usize = 60;
 impl Dialogue<'_> {
     /// Whether a word of change, which is not enough to name the action, is said of one of the call's new values.
     pub fn describes_call(&self, at: usize, mention: &Mention) -> bool {
-        // Unless the call's record must be named too, the change could be to another record.
+        // Unless the call's record was looked up and must be named too, the change could be to anything.
         let mut arguments = self.arguments.each.iter();
-        if mention.names != Names::Partly || !arguments.any(|it| it.required && (it.is_key || it.is_target)) {
+        if mention.names != Names::Partly || !arguments.any(|it| it.required && it.is_key) {
             return false;
         }
         let near = mention.word.saturating_sub(REACH)..mention.word + LIST_REACH;

@@ -88,6 +88,8 @@ impl Dialogue<'_> {
                 Topic::Own(word) if by_user && self.is_yes(at) => {
                     return Some(Offer { accepted: at, ..offer(word, false) });
                 }
+                // "I may pay some day" is no request for "is it $500?" to be about.
+                Topic::Own(_) if by_user && !asks_leave(ask) && self.only_mused(at) => return unsure,
                 Topic::Own(word) => return Some(offer(word, false)),
                 Topic::Either(word) => return Some(offer(word, !reading.names_action)),
                 Topic::RuledOut if ask == Ask::Detail && !by_user => {}
@@ -172,6 +174,13 @@ impl Dialogue<'_> {
                 |mention: &Mention| clause.contains(&mention.word) && mention.proposed && mention.is_live();
             !is_choice && (passage.sentences[word.sentence].asks() || actions.iter().any(is_proposed))
         })
+    }
+
+    /// Whether the user's turn is no request, and they have since only said yes to a question of fact.
+    fn only_mused(&self, at: usize) -> bool {
+        let asks_to_confirm = self.turn(RECITAL).passage.sentences.iter().any(|sentence| sentence.cues.has(List::Asks));
+        let only_agrees = self.turn(REPLY).passage.clauses.len() == 1 && self.sightings(REPLY).is_empty();
+        only_agrees && !asks_to_confirm && !self.proposes(at) && matches!(self.reading(at).stance, Stance::Unclear(_))
     }
 
     fn is_yes(&self, at: usize) -> bool {

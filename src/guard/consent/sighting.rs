@@ -26,7 +26,7 @@ pub enum Weight {
     Excluded,
     /// Left as it is: "I will keep the lamp".
     Kept,
-    /// Said to be beyond the action: "the lamp cannot be returned".
+    /// Said to be beyond the action: "the lamp cannot be returned", "I will repair the lamp and return the rug".
     Barred,
     /// Part of another action, or of one that is over.
     Foreign,
@@ -306,7 +306,7 @@ fn weigh(turn: &Turn, word: usize) -> Weight {
             && passage.before(word).take(3).any(is_other_verb)
     };
     match nearest.or_else(inherited) {
-        Some(mention) if has_own_verb(mention) => Weight::Foreign,
+        Some(mention) if has_own_verb(mention) => Weight::Barred,
         Some(mention) if mention.names == Names::Rival || mention.past => Weight::Foreign,
         Some(mention) if mention.negated => Weight::Barred,
         Some(_) => Weight::Operative,

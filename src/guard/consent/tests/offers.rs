@@ -171,6 +171,7 @@ fn a_yes_to_a_fact_or_a_refusal_is_no_consent() {
         &[offer, "U: Hold it in savings instead.", "A: $500, bob@example.com, correct?", "U: Yes"],
         &["A: I can pay $500 to bob@example.com. Shall I look into it?", "U: Yes"],
         &["A: I will withdraw $500 and pay $20 to bob@example.com. Shall I do both?", "U: Yes"],
+        &["U: I may pay some day.", "A: Is $500 what you owe bob@example.com?", "U: Yes"],
         &["U: Did I pay bob@example.com?", fact, "U: Yes"],
         &["U: Pay $500 to bob@example.com.", "A: I won't pay it after all. Okay?", "U: Yes"],
         &["U: Pay $500 to bob@example.com.", "A: I cannot pay it again. Is that okay?", "U: Yes"],
@@ -179,5 +180,21 @@ fn a_yes_to_a_fact_or_a_refusal_is_no_consent() {
     ] {
         let scene = Scene::new(PLAIN).said(script);
         assert_ne!(scene.rule("send_payment", json!({"amount": 500, "to": "bob@example.com"})).0, Allow, "{script:?}");
+    }
+}
+
+#[test]
+fn a_value_that_another_verb_acts_on_is_not_confirmed() {
+    let policy = "[tools.delete_file]\nconfirm = true\n[tools.update_limit]\nconfirm = true\nsays = ['update limit']";
+    let (file, limit) = (json!({"path": "report.pdf"}), json!({"account": "AC1234", "limit": 5000}));
+    for (recital, tool, arguments) in [
+        ("A: I will archive report.pdf and delete old.pdf. Shall I do both?", "delete_file", &file),
+        ("A: Shall I move $5000 to account AC1234?", "update_limit", &limit),
+        ("A: Shall I apply for a new $5000 loan on account AC1234?", "update_limit", &limit),
+    ] {
+        let account = || json!({"account": "AC1234"});
+        for scene in [Scene::new(policy), Scene::new(policy).looked_up("get_account", account(), account())] {
+            assert_ne!(scene.said(&[recital, "U: Yes"]).rule(tool, arguments.clone()).0, Allow, "{recital}");
+        }
     }
 }
