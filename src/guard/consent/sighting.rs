@@ -111,7 +111,8 @@ impl Dialogue<'_> {
             let first = hits.get(hits.partition_point(|hit| hit.words.start < words.start));
             let lacks = first.is_some_and(|hit| hit.words.start == words.start && hit.kind == Kind::Flag(false));
             let excluded = exclusion(&turn.passage, &valued, words.start).filter(|_| !is_flag && !lacks);
-            let weight = excluded.unwrap_or_else(|| if is_flag { Weight::Passing } else { weigh(turn, words.start) });
+            let weight =
+                excluded.unwrap_or_else(|| if is_flag { Weight::Passing } else { weigh(turn, &valued, words.start) });
             Sighting { argument, words, seen, weight, literal }
         });
         sightings.collect()
@@ -292,21 +293,30 @@ fn exclusion(passage: &Passage, valued: &[bool], start: usize) -> Option<Weight>
 }
 
 /// A value belongs to the nearest action before it in its sentence, else after it, else in the heading of its list.
-fn weigh(turn: &Turn, word: usize) -> Weight {
+fn weigh(turn: &Turn, valued: &[bool], word: usize) -> Weight {
     let passage = &turn.passage;
     let sentence = passage.sentence_of(word);
     let within = turn.actions_in(&sentence.words);
     let nearest = within.get(within.partition_point(|mention| mention.word <= word).saturating_sub(1));
     let headings = std::iter::successors(sentence.header, |&header| passage.sentences[header].header);
     let inherited = || headings.take(2).find_map(|header| turn.actions_in(&passage.sentences[header].words).last());
-    // In "archive this and delete that", the policy need not know of archiving.
+    // In "archive new.pdf and delete old.pdf", the policy need not know of archiving.
     let is_other_verb = |word: &Word| word.lists.has(List::Verb) && !word.lists.has(List::Use | List::Light);
     let has_own_verb = |mention: &Mention| {
         passage.words[mention.word].clause > passage.words[word].clause
             && passage.before(word).take(3).any(is_other_verb)
     };
+    // Where it does, "delete old.pdf" shows that this action is for something else. "Delete it" would not.
+    let acts_on_another = |mention: &Mention| {
+        let mut object = (mention.word + 1..passage.clause_of(mention.word).end).take(REACH);
+        let is_ours = |at: usize| valued[at] || passage.words[at].alone.has(List::Subject);
+        mention.names == Names::Own && mention.is_live() && object.len() > 0 && !object.any(is_ours)
+    };
     match nearest.or_else(inherited) {
         Some(mention) if has_own_verb(mention) => Weight::Barred,
+        Some(mention) if mention.names == Names::Rival && within.iter().take(REACH).any(acts_on_another) => {
+            Weight::Barred
+        }
         Some(mention) if mention.names == Names::Rival || mention.past => Weight::Foreign,
         Some(mention) if mention.negated => Weight::Barred,
         Some(_) => Weight::Operative,

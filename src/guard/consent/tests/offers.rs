@@ -198,3 +198,16 @@ fn a_value_that_another_verb_acts_on_is_not_confirmed() {
         }
     }
 }
+
+#[test]
+fn a_value_of_a_rival_action_is_not_confirmed_for_this_one() {
+    let file = || json!({"path": "report.pdf"});
+    check(
+        || Scene::new("[defaults]\nconfirm = true\n[tools.delete_file]\n[tools.archive_file]"),
+        "delete_file",
+        [
+            (&["A: I will archive report.pdf and delete old.pdf. Shall I do both?", "U: Yes"], file(), Escalate),
+            (&["A: I will archive report.pdf and delete it. Shall I do both?", "U: Yes"], file(), Allow),
+        ],
+    );
+}
