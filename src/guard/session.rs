@@ -13,7 +13,7 @@ use super::grant::Grant;
 use super::intake::{Shown, TextNotes};
 use super::protection::Taint;
 use super::{CallRecord, DecisionId, Escalation, Event, Outcome, Proposal, Stamp, digest};
-use crate::conversation::{BlockId, Call, Conversation};
+use crate::conversation::{Author, BlockId, Call, Conversation};
 use crate::policy::Verdict;
 
 const LOOK_BACK: usize = 4096;
@@ -34,6 +34,8 @@ pub struct Session {
     pub hold: Option<Hold>,
     pub grants: Vec<Grant>,
     pub bookmark: Value,
+    /// Whether its system messages are not all one text. Among many users, one may then be about a single user.
+    pub prompts_differ: bool,
     calls: BTreeMap<DecisionId, CallRecord>,
     by_block: HashMap<BlockId, DecisionId>,
     by_retry_key: HashMap<String, Vec<DecisionId>>,
@@ -158,6 +160,9 @@ impl Session {
 
     fn append(&mut self, Taken { block, notes }: Taken) {
         let id = self.conversation.push(block);
+        if let [first, .., last] = *self.conversation.blocks_by(Author::System) {
+            self.prompts_differ |= last == id && self.conversation.text(first) != self.conversation.text(last);
+        }
         self.note_read(id, &notes, Shown::Pass);
     }
 

@@ -4,7 +4,8 @@ mod paths;
 
 use serde_json::{Map, Value};
 
-use crate::conversation::{FieldMatch, Mention, Needle};
+use crate::conversation::{FieldMatch, Mention, Needle, Place};
+use crate::guard::event::Audience;
 use crate::guard::{Context, Finding, consent, protection, trace};
 use crate::policy::path::{Step, hides_structure};
 use crate::policy::{Source, Verdict};
@@ -126,22 +127,32 @@ struct Argument<'a> {
 
 fn check_value(cx: &Context, Argument { path, name, value, is_key }: Argument, sources: &[Source]) -> Option<Finding> {
     let needle = Needle::new(value, if is_key { name } else { path });
-    let mut ambiguous = None;
+    let (mut ambiguous, mut borrowed) = (None, None);
     if let Some(needle) = &needle {
-        let mut counts = |mention: Option<Mention>| {
+        let mut clear = |mention: Option<Mention>| {
             ambiguous = ambiguous.or(mention.filter(|mention| !mention.quality.counts()));
-            mention.is_some_and(|mention| mention.quality.counts())
+            mention.filter(|mention| mention.quality.counts()).map(|mention| mention.place)
+        };
+        let is_shared = cx.session.setting.audience == Audience::Shared;
+        let mut vouches = |place: Option<Place>, may_be_anothers: bool| {
+            borrowed = borrowed.or(place.filter(|_| may_be_anothers));
+            place.is_some() && !may_be_anothers
         };
         let is_met = sources.iter().any(|source| match source {
-            Source::User => counts(trace::said_by_user(cx, needle)),
-            Source::System => counts(trace::said_by_system(cx, needle)),
+            Source::User => clear(trace::said_by_user(cx, needle)).is_some(),
+            Source::System => vouches(clear(trace::said_by_system(cx, needle)), is_shared && cx.session.prompts_differ),
             Source::Confirmed => !is_key && consent::confirmed(cx, path).is_some(),
             Source::Fact => trace::is_fact(cx, value, needle),
-            Source::Tool { name, field } => is_field(cx, needle, name, field),
+            Source::Tool { name, field } => vouches(find_field(cx, needle, name, field), is_shared),
         });
         if is_met {
             return None;
         }
+    }
+    if let Some(place) = borrowed {
+        let message = format!("Many users share this session, so `{name}` may come from what was meant for another.");
+        let remedy = "The application must pass a session for each conversation.";
+        return Some(Finding::escalate(CHECK, message).remedy(remedy).quote(place, "may be another user's"));
     }
     Some(match ambiguous {
         Some(mention) => Finding::escalate(
@@ -196,10 +207,12 @@ fn step_towards(source: &Source) -> Option<String> {
     }
 }
 
-fn is_field(cx: &Context, needle: &Needle, tools: &str, path: &str) -> bool {
-    let vouches = |found: FieldMatch| {
-        !found.echo && (path.is_empty() || is_at(&found, path)) && !protection::returns_free_text(found.field.call())
+/// The newest place, so that it does not depend on the order of the tools.
+fn find_field(cx: &Context, needle: &Needle, tools: &str, path: &str) -> Option<Place> {
+    let vouches = |found: &FieldMatch| {
+        !found.echo && (path.is_empty() || is_at(found, path)) && !protection::returns_free_text(found.field.call())
     };
-    let mut named = cx.conversation.answered_tools().filter(|tool| fits_wildcards(tools, tool));
-    named.any(|tool| cx.conversation.fields_equal_of(needle, tool).any(vouches))
+    let named = cx.conversation.answered_tools().filter(|tool| fits_wildcards(tools, tool));
+    let found = named.filter_map(|tool| cx.conversation.fields_equal_of(needle, tool).find(vouches));
+    found.map(|found| found.place).max_by_key(|place| place.block)
 }

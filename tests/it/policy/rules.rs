@@ -146,3 +146,28 @@ fn a_value_is_not_confirmed_by_another_with_the_same_path() {
     assert_eq!(twins["verdict"], "deny", "{twins}");
     assert_eq!(agent.propose("s", "pay", json!({"to": {"id": "ACC1001"}}))["verdict"], "allow");
 }
+
+#[test]
+fn what_was_looked_up_for_one_user_of_a_shared_session_vouches_for_no_other() {
+    let daemon = Daemon::with_policy("[tools.refund]\nfrom.order = ['tool:get_customer.orders', 'system', 'fact']");
+    let mut agent = daemon.agent();
+    agent.request("open", json!({"session": "all", "audience": "shared"}));
+    let prompt = "Test refunds go to order T1000.";
+    for (prompt, order, facts, shared, own) in [
+        (prompt, "A1001", json!({}), "escalate", "allow"),
+        (prompt, "A1001", json!({"order": "A1001"}), "allow", "allow"),
+        (prompt, "Z9999", json!({}), "deny", "deny"),
+        (prompt, "T1000", json!({}), "allow", "allow"),
+        ("This customer's order is B2002.", "B2002", json!({}), "escalate", "allow"),
+    ] {
+        for (session, verdict) in [("all", shared), ("own", own)] {
+            agent.say(session, "system", prompt);
+            agent.run(session, "get_customer", json!({"name": "Ann"}), r#"{"orders": ["A1001"]}"#);
+            let call = json!({"name": "refund", "arguments": {"order": order}});
+            let ruling = agent.request("propose", json!({"session": session, "call": call, "facts": facts}));
+            assert_eq!(ruling["verdict"], verdict, "{order} in {session}: {ruling}");
+            assert_eq!(ruling["message"].as_str().unwrap().contains("Many users"), verdict == "escalate", "{ruling}");
+        }
+    }
+    daemon.ok(&["replay"]);
+}
