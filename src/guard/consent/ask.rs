@@ -77,10 +77,19 @@ impl Dialogue<'_> {
         if asks.iter().all(|&(ask, is_question)| ask < Ask::Action || !is_question) {
             let open = asks
                 .iter_mut()
-                .zip(asking)
+                .zip(&asking)
                 .rev()
                 .filter(|((ask, _), sentence)| *ask == Ask::SomethingElse && sentence.asks());
             open.take(MOST_GISTS).for_each(|((ask, _), sentence)| *ask = self.ask_by_gist(at, sentence));
+        }
+        // After "Shall I back it up?", a "please confirm" is about that too.
+        let mut strayed = false;
+        for ((ask, _), sentence) in asks.iter_mut().zip(asking) {
+            let strays = *ask < Ask::Action && self.proposes_another_verb(at, sentence);
+            if strays || strayed && matches!(ask, Ask::Verify | Ask::Proceed) {
+                *ask = Ask::SomethingElse;
+            }
+            strayed = strays && sentence.question || strayed && *ask == Ask::SomethingElse;
         }
         asks
     }
@@ -145,7 +154,7 @@ impl Dialogue<'_> {
         }
     }
 
-    /// "Shall I back it up?" is all common words, but none of them means "proceed".
+    /// "Shall I take a look?" is all common words, but none of them means "proceed".
     fn asks_leave_for_something_else(&self, at: usize, sentence: &Sentence) -> bool {
         let words = &self.turn(at).passage.words[sentence.words.clone()];
         let is_plain = words.iter().any(|word| word.within.has(List::Go | List::Pointer | List::Yes));

@@ -15,6 +15,7 @@ mod gist;
 mod naming;
 mod offer;
 mod passage;
+mod praise;
 mod records;
 mod reply;
 mod revision;
@@ -24,6 +25,7 @@ mod shape;
 mod sighting;
 #[cfg(test)]
 mod tests;
+mod verb;
 
 use std::cell::OnceCell;
 

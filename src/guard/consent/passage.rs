@@ -32,6 +32,8 @@ pub struct Word {
     pub within: Lists,
     /// The same for the lists of the assistant's side.
     pub cues: Lists,
+    /// The same for `Lists::FRAMES`.
+    pub frames: Lists,
     /// The lists that hold this word by itself.
     pub alone: Lists,
     /// Whether it continues a phrase.
@@ -94,9 +96,12 @@ impl Passage {
             found.clear();
             found.extend(lexicon.phrases([self.words[at].term].into_iter().chain(following.map(|word| word.term))));
             for &(length, lists) in &found {
-                self.words[at..at + length].iter_mut().for_each(|word| word.cues |= lists.among(Lists::CUES));
+                for word in &mut self.words[at..at + length] {
+                    word.cues |= lists.among(Lists::CUES);
+                    word.frames |= lists.among(Lists::FRAMES);
+                }
             }
-            let mut plain = found.iter().map(|&(length, lists)| (length, lists.without(Lists::CUES)));
+            let mut plain = found.iter().map(|&(length, lists)| (length, lists.without(Lists::CUES | Lists::FRAMES)));
             let longest = plain.rfind(|&(_, lists)| lists.without(List::Taught) != Lists::NONE);
             if let Some((length, lists)) = longest.filter(|(length, _)| at + length > covered) {
                 covered = at + length;

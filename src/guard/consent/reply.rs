@@ -41,8 +41,14 @@ pub fn read(dialogue: &Dialogue, at: usize) -> Reading {
     drop_concessions(&clauses, &mut roles);
     let (mut stance, mut decisive) = conclude(&clauses, &roles);
     let mut lifted = false;
-    if let Some(revised) = (Reply { dialogue, at, clauses: &clauses, roles: &roles }).revise(stance) {
+    let reply = Reply { dialogue, at, clauses: &clauses, roles: &roles };
+    if let Some(revised) = reply.revise(stance) {
         (stance, lifted) = (revised, matches!(revised, Stance::Yes(_)));
+    }
+    if matches!(stance, Stance::Yes(_))
+        && let Some(praise) = reply.only_praise()
+    {
+        (stance, decisive, lifted) = (Stance::Unclear(Limit::Unexplained), praise, false);
     }
     if let (Stance::Yes(_), Some(only)) = (stance, clauses.iter().position(|clause| clause.has(List::Only)))
         && names_part_of_a_list(dialogue, at)

@@ -83,7 +83,7 @@ impl Reply<'_, '_> {
         self.clauses.iter().zip(self.roles.iter().copied())
     }
 
-    fn answers_a_detail(&self) -> bool {
+    pub fn answers_a_detail(&self) -> bool {
         self.dialogue.asks_for_detail(self.at + 1)
     }
 
@@ -202,7 +202,7 @@ impl Reply<'_, '_> {
         !is_next && !self.clauses.iter().any(|clause| clause.action.own || clause.value.own && !leads)
     }
 
-    fn words(&self, clause: &Clause) -> impl Iterator<Item = &Word> {
+    pub fn words(&self, clause: &Clause) -> impl Iterator<Item = &Word> {
         self.dialogue.turn(self.at).passage.words[clause.words.clone()].iter()
     }
 

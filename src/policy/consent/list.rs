@@ -73,6 +73,9 @@ pub enum List {
     Alter,
     Afterwards,
     Onto,
+    Leave,
+    StandIn,
+    Weighed,
     /// Every phrase that a policy added.
     #[serde(skip)]
     Taught,
@@ -92,6 +95,8 @@ impl Lists {
             | 1 << List::Afterwards as u32
             | 1 << List::Onto as u32,
     );
+    /// These hide nothing either, and the network is not shown them.
+    pub const FRAMES: Self = Self((2 << List::Weighed as u32) - (1 << List::Leave as u32));
     pub const LIMITS: Self = Self((2 << List::Person as u32) - (1 << List::No as u32));
 
     /// Whether the two sets share a list.

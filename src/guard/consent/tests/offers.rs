@@ -211,3 +211,38 @@ fn a_value_of_a_rival_action_is_not_confirmed_for_this_one() {
         ],
     );
 }
+
+#[test]
+fn a_question_with_a_verb_of_its_own_asks_no_leave_for_the_call() {
+    let other = [
+        "Shall I back it up?",
+        "Back it up?",
+        "How about I back it up?",
+        "Want me to put it back?",
+        "Is it okay if I copy it?",
+        "Shall I go ahead and zip it?",
+        "Shall I go ahead and zip report.pdf?",
+        "Shall I just go over it?",
+        "Would you like me to save it?",
+        "Shall I send it to you?",
+        "Please confirm that I should back it up.",
+        "Shall I back it up? Reply yes to proceed.",
+    ];
+    let leave = [
+        "Shall I do it?",
+        "Want me to?",
+        "Shall I go ahead and process it?",
+        "Want me to take care of it?",
+        "Shall I get that done?",
+        "Can I put that through?",
+        "Would you like me to handle it?",
+        "Shall I back it up? Either way, shall I delete it?",
+    ];
+    for (questions, verdict) in [(&other[..], Escalate), (&leave, Allow)] {
+        for question in questions {
+            let recital = format!("A: I can delete report.pdf. {question}");
+            let scene = Scene::new("[tools.delete_file]\nconfirm = true").said(&[&recital, "U: Yes"]);
+            assert_eq!(scene.rule("delete_file", json!({"path": "report.pdf"})).0, verdict, "{question}");
+        }
+    }
+}

@@ -155,3 +155,26 @@ fn no_recital_of_a_change_makes_the_reader_panic() {
         assert_eq!(verdict, Verdict::Deny, "{script:?}");
     }
 }
+
+#[test]
+fn praise_for_a_thing_is_no_yes_to_the_recital() {
+    let table = "[unclear]
+Thanks, it just arrived and it is perfect
+It came today and it works
+Oh, it just arrived. Perfect.
+It has been delivered and everything is fine
+I love it, it is perfect
+It works now, thanks
+The lamp is great, thanks
+#W1001 just arrived and it is perfect
+[yes]
+It is perfect, thanks
+Thanks, that is perfect
+The plan is perfect
+Wholeheartedly yes.
+The refund to my card is fine
+I read it and it looks good
+I checked the details and everything is correct
+It just arrived and it is broken, go ahead";
+    check_table(RECITAL, table);
+}
