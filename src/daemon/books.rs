@@ -127,11 +127,7 @@ impl Books {
 
     /// Records that these sessions are erased, carrying the shared state past the entries that will be emptied.
     pub fn erase(&self, sessions: &[String], by: &Actor) -> Result<Erasure, StoreError> {
-        let mut shared = self.shared.lock();
-        let mut carried = shared.clone();
-        sessions.iter().for_each(|session| carried.note_erased(session));
-        let erasure = self.store.erase(self.clock.now(), sessions, by, &carried)?;
-        *shared = carried;
+        let erasure = self.store.erase(self.clock.now(), sessions, by, &mut self.shared.lock())?;
         self.activity.notify_one();
         Ok(erasure)
     }

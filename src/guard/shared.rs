@@ -29,7 +29,25 @@ pub struct SharedView {
     pub erased: bool,
 }
 
-/// An erasure's entry carries this forward, so it is part of the ledger's format.
+/// By server, then tool: the digest of the accepted definition.
+type Pins = BTreeMap<String, BTreeMap<String, String>>;
+/// By once-key: its holders, and until when.
+type Claims = BTreeMap<String, Vec<(DecisionId, Timestamp)>>;
+
+/// What a fold can no longer learn once some sessions are erased. It is part of the ledger's format.
+///
+/// What grows with the number of sessions is given for these alone, or each erasure would be longer than the last.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Remnant {
+    /// These two are whole, since they depend on the order of all sessions' events.
+    learner: Learner,
+    pins: Pins,
+    claims: Claims,
+    erased: BTreeSet<String>,
+}
+
+/// A new chain starts with this, so it is part of the ledger's format.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Shared {
@@ -38,10 +56,8 @@ pub struct Shared {
     pub in_force: BTreeMap<String, PolicyInForce>,
     /// The entries of policies and tool lists, by digest.
     pub stored: BTreeMap<String, Entry>,
-    /// By server, then tool: the digest of the accepted definition.
-    pins: BTreeMap<String, BTreeMap<String, String>>,
-    /// By once-key: its holders, and until when.
-    claims: BTreeMap<String, Vec<(DecisionId, Timestamp)>>,
+    pins: Pins,
+    claims: Claims,
     /// Lapsed claims are swept once there are this many keys.
     sweep_at: usize,
     /// Digests of the ids of erased sessions.
@@ -81,6 +97,33 @@ impl Shared {
 
     pub fn note_erased(&mut self, session: &str) {
         self.erased.insert(digest([session]));
+    }
+
+    /// What must outlast `sessions`, whose entries are those that `is_theirs` takes.
+    pub fn remnant(&self, sessions: &[String], is_theirs: impl Fn(Entry) -> bool) -> Remnant {
+        let theirs = |(key, holders): (&String, &Vec<(DecisionId, Timestamp)>)| {
+            let holders: Vec<_> = holders.iter().copied().filter(|(holder, _)| is_theirs(holder.0)).collect();
+            (!holders.is_empty()).then(|| (key.clone(), holders))
+        };
+        Remnant {
+            learner: self.learner.clone(),
+            pins: self.pins.clone(),
+            claims: self.claims.iter().filter_map(theirs).collect(),
+            erased: sessions.iter().map(|session| digest([session])).collect(),
+        }
+    }
+
+    /// The result is the same whether the fold so far saw all of the erased entries, some or none.
+    pub fn inherit(&mut self, Remnant { learner, pins, claims, erased }: Remnant, is_theirs: impl Fn(Entry) -> bool) {
+        (self.learner, self.pins) = (learner, pins);
+        self.erased.extend(erased);
+        // The entry that freed a hold may be gone while an earlier record of that hold is not.
+        self.claims.values_mut().for_each(|holders| holders.retain(|(holder, _)| !is_theirs(holder.0)));
+        for (key, theirs) in claims {
+            let holders = self.claims.entry(key).or_default();
+            holders.extend(theirs);
+            holders.sort_by_key(|(_, until)| *until);
+        }
     }
 
     /// Whether `apply` would do anything with this event.

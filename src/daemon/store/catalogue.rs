@@ -6,10 +6,9 @@ use std::path::Path;
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 
 use super::StoreError;
-use super::erasure::ErasureBody;
+use super::erasure::Erased;
 use super::index::{Index, damaged};
 use super::note::{Change, Note, SessionKey, SessionNote};
 use super::packed::{Packed, unpack};
@@ -184,7 +183,7 @@ impl Catalogue {
         })
     }
 
-    fn apply_erasure(&mut self, entry: Entry, erasure: ErasureBody<Box<RawValue>>) -> Result<(), StoreError> {
+    fn apply_erasure(&mut self, entry: Entry, erasure: Erased) -> Result<(), StoreError> {
         let (mut touched, mut found_text) = (Touched::default(), false);
         for &session in &erasure.sessions {
             match self.stored_tally(session, false)? {
@@ -207,7 +206,6 @@ impl Catalogue {
         }
         self.header.unsettled.retain(|decision, _| !erasure.entries.contains(*decision));
         self.header.erasing.extend(found_text.then_some(entry));
-        self.keep_snapshot(entry, erasure.carried.get().into());
         self.store(touched, entry)
     }
 

@@ -7,17 +7,29 @@ use serde::{Deserialize, Serialize};
 use super::note::{Note, SessionKey};
 use super::{Store, StoreError};
 use crate::guard::event::{Actor, Entry};
-use crate::guard::shared::Shared;
-use crate::ledger::{Draft, LedgerError, Runs, kind};
+use crate::guard::shared::{Remnant, Shared};
+use crate::ledger::{Draft, Runs, kind};
 use crate::protocol::operator::Pruned;
 
+/// It has either `carried` or `remnant`.
 #[derive(Serialize, Deserialize)]
-pub(super) struct ErasureBody<State> {
+pub(super) struct ErasureBody {
     pub entries: Runs,
     pub sessions: Vec<SessionKey>,
     pub by: Actor,
-    /// The shared state, which can no longer be folded from the entries before.
-    pub carried: State,
+    /// The whole shared state, which replaces the fold of the entries before. It is written even as null, at which a
+    /// version that knows no `remnant` asks for a newer one, and does not take the entry for damage.
+    pub carried: Option<Shared>,
+    /// What that fold lacks without the erased entries.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remnant: Option<Remnant>,
+}
+
+/// The part of that body which the catalogue reads.
+#[derive(Deserialize)]
+pub(super) struct Erased {
+    pub entries: Runs,
+    pub sessions: Vec<SessionKey>,
 }
 
 /// An erasure that is recorded, and whose text is still on disk.
@@ -29,38 +41,40 @@ pub struct Erasure {
 }
 
 impl Store {
-    /// Records that these sessions are erased. `carried` must already note them as such.
+    /// Records that these sessions are erased, and notes that in `shared`.
     pub fn erase(
         &self,
         time: Timestamp,
         sessions: &[String],
         by: &Actor,
-        carried: &Shared,
+        shared: &mut Shared,
     ) -> Result<Erasure, StoreError> {
         let keys: HashSet<_> = sessions.iter().map(|session| SessionKey::of(session)).collect();
-        let carried =
-            serde_json::value::to_raw_value(carried).map_err(|cause| LedgerError::Unrecordable(cause.to_string()))?;
         loop {
             let known: Vec<_> = keys.iter().map(|key| (*key, self.indexer.knows(*key))).collect();
             let recorded = self.indexer.ask(|catalogue| {
-                let (mut entries, mut sessions) = (Vec::new(), Vec::new());
+                let (mut entries, mut found) = (Vec::new(), Vec::new());
                 for &(key, known) in &known {
                     let own = catalogue.entries(key, known)?;
-                    sessions.extend((!own.is_empty()).then_some(key));
+                    found.extend((!own.is_empty()).then_some(key));
                     entries.extend(own);
                 }
                 entries.sort_unstable();
-                let pruned = Pruned { sessions: sessions.len(), entries: entries.len() };
-                let entries = entries.into_iter().collect();
-                let body = ErasureBody { entries, sessions, by: by.clone(), carried: carried.clone() };
+                let pruned = Pruned { sessions: found.len(), entries: entries.len() };
+                let entries: Runs = entries.into_iter().collect();
+                let remnant = Some(shared.remnant(sessions, |entry| entries.contains(entry)));
+                let body = ErasureBody { entries, sessions: found, by: by.clone(), carried: None, remnant };
                 let (draft, inbox) = (Draft::new(kind::ERASURE, &body)?, self.indexer.inbox());
                 // An entry that arrived meanwhile would be in neither the list nor the catalogue.
                 if inbox.fresh_sessions().any(|session| keys.contains(&session)) {
                     return Ok(None);
                 }
-                Ok(Some(Erasure { entry: inbox.append(time, draft, Some(Note::Erasure(body)))?.entry, pruned }))
+                let note = Note::Erasure(Erased { entries: body.entries, sessions: body.sessions });
+                Ok(Some(Erasure { entry: inbox.append(time, draft, Some(note))?.entry, pruned }))
             })?;
             if let Some(erasure) = recorded {
+                sessions.iter().for_each(|session| shared.note_erased(session));
+                self.snapshot_shared(erasure.entry, shared);
                 return Ok(erasure);
             }
         }

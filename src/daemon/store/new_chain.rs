@@ -74,7 +74,8 @@ pub fn start_new_chain(home: &Home, kept: &[Checkpoint], now: Timestamp) -> Resu
     in_force.entry(DEFAULT.into()).or_insert(PolicyInForce { name: DEFAULT.into(), policy: None, path });
     let uid = rustix::process::geteuid().as_raw();
     let by = Actor::Operator { user: user_name(uid), uid };
-    let erasure = ErasureBody { entries: Runs::default(), sessions: Vec::new(), by, carried: shared };
+    let erasure =
+        ErasureBody { entries: Runs::default(), sessions: Vec::new(), by, carried: Some(shared), remnant: None };
     let (mut drafts, mut carried) = (vec![Draft::new(kind::ERASURE, &erasure)?], Vec::new());
     for mut named in in_force.into_values() {
         let stored = named.policy.and_then(|entry| policies.get(&entry).cloned());

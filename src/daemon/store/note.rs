@@ -1,10 +1,9 @@
 //! The little that the catalogue needs to know of an entry.
 
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
-use super::erasure::ErasureBody;
+use super::erasure::Erased;
 use super::page::Findings;
 use super::stored::{self, Stored};
 use super::{StoreError, row};
@@ -25,7 +24,7 @@ impl SessionKey {
 
 pub(super) enum Note {
     Session(SessionNote),
-    Erasure(ErasureBody<Box<RawValue>>),
+    Erasure(Erased),
 }
 
 pub(super) struct SessionNote {

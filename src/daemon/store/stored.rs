@@ -3,24 +3,26 @@
 use super::StoreError;
 use super::erasure::ErasureBody;
 use crate::guard::event::Entry;
-use crate::guard::shared::Shared;
+use crate::guard::shared::{Remnant, Shared};
 use crate::guard::{Event, Stamp};
-use crate::ledger::{Line, Reader, kind};
+use crate::ledger::{Line, Reader, Runs, kind};
 
 /// An entry that matters to a fold.
 #[derive(Debug)]
-#[expect(clippy::large_enum_variant, reason = "nearly all are events, and none is kept")]
 pub(super) enum Stored {
     Event(Event),
     /// From here on, this is the shared state.
-    Erasure(Box<Shared>),
+    Carried(Box<Shared>),
+    /// What these erased entries had added to it.
+    Remnant(Runs, Remnant),
 }
 
 impl Stored {
     pub fn apply_to(self, shared: &mut Shared, stamp: Stamp) {
         match self {
             Self::Event(event) => shared.apply(stamp, &event),
-            Self::Erasure(carried) => *shared = *carried,
+            Self::Carried(carried) => *shared = *carried,
+            Self::Remnant(entries, remnant) => shared.inherit(remnant, |entry| entries.contains(entry)),
         }
     }
 }
@@ -32,9 +34,11 @@ pub(super) fn read(line: &Line) -> Result<Option<(Stamp, Stored)>, StoreError> {
     let misfit = |error: serde_json::Error| unreadable(format!("column {} of its body", error.column()));
     let stored = match (line.kind, line.body()?) {
         (kind::START | kind::CHECKPOINT | kind::TORN | kind::RESUMED, _) | (_, None) => return Ok(None),
-        (kind::ERASURE, Some(body)) => {
-            Stored::Erasure(serde_json::from_str::<ErasureBody<_>>(body).map_err(misfit)?.carried)
-        }
+        (kind::ERASURE, Some(body)) => match serde_json::from_str(body).map_err(misfit)? {
+            ErasureBody { carried: Some(carried), .. } => Stored::Carried(carried.into()),
+            ErasureBody { remnant: Some(remnant), entries, .. } => Stored::Remnant(entries, remnant),
+            ErasureBody { .. } => return Err(unreadable("it carries no shared state".into())),
+        },
         // Passing over an unknown kind could forget something that a newer version has forbidden.
         (kind, Some(body)) => Stored::Event(
             Event::read(kind, body).map_err(misfit)?.ok_or_else(|| unreadable(format!("its kind is {kind}")))?,

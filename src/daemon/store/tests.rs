@@ -174,11 +174,10 @@ impl Model {
     }
 
     fn erase(&mut self, store: &Store, session: &str) -> Erasure {
-        let mut carried = Shared::default();
-        carried.stored.insert("carried".into(), 9);
+        let mut shared = serde_json::from_value(json!({"pins": {"server": {"tool": "carried"}}})).unwrap();
         self.events.retain(|(_, event)| event.session() != Some(session));
         self.rows.retain(|row| row.session != session);
-        store.erase(at(0), &[session.into()], &Actor::Application, &carried).unwrap()
+        store.erase(at(0), &[session.into()], &Actor::Application, &mut shared).unwrap()
     }
 }
 
@@ -276,7 +275,7 @@ fn an_erased_session_is_in_no_file_even_if_the_erasure_was_cut_short() {
         }
         let store = model.open();
         assert!(!is_on_disk(model.folder.path(), "session-3-id"));
-        assert_eq!(store.restore_shared().unwrap().stored["carried"], 9);
+        assert_eq!(store.restore_shared().unwrap().pin("server", "tool"), Some("carried"));
         model.record(&store, ruling("session-3-id", "pay", "deny", "after the erasure"));
         model.check(&store);
     }
@@ -320,4 +319,32 @@ fn an_entry_of_an_unknown_kind_stops_a_start() {
     drop(store);
     fs::remove_dir_all(model.home().index()).unwrap();
     assert!(Store::open(&model.home()).err().unwrap().to_string().contains("its kind is embargo"));
+}
+
+#[test]
+fn a_hold_that_was_freed_in_an_erased_entry_stays_free() {
+    let model = Model::new();
+    let store = model.open();
+    let observe = |session: &str, decision: Entry, outcome: &str| {
+        let claims = json!([{"key": session, "shared_for": 3600}]);
+        let (decision, mut body) = (DecisionId(decision), json!({"result": "", "shared_claims": claims}));
+        (body["session"], body["decision"], body["outcome"]) = (json!(session), json!(decision), json!(outcome));
+        store.record(at(0), &event("observe", body)).unwrap();
+    };
+    let [freed, held] = ["freed", "held"].map(|session| {
+        let decision = store.record(at(0), &ruling(session, "pay", "allow", "")).unwrap().entry;
+        observe(session, decision, "ok");
+        decision
+    });
+    let whole = json!({"entries": [], "sessions": [], "by": "application", "carried": store.restore_shared().unwrap()});
+    store.ledger.append(at(0), Draft::new("erasure", &whole).unwrap()).unwrap();
+    observe("freed", freed, "refused");
+    let mut shared = store.restore_shared().unwrap();
+    let erasure = store.erase(at(0), &["freed".into(), "held".into()], &Actor::Application, &mut shared).unwrap();
+    store.finish_erasure(erasure).unwrap();
+    drop(store);
+    fs::remove_dir_all(model.home().index()).unwrap();
+    let folded = json!(model.open().restore_shared().unwrap());
+    assert_eq!(folded["claims"], json!({"freed": [], "held": [[DecisionId(held), at(3600)]]}));
+    assert_eq!(folded, json!(shared));
 }

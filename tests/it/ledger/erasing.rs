@@ -62,3 +62,22 @@ fn a_prune_that_failed_is_finished_by_the_next() {
     daemon.ok(&["prune", "--idle", "1h", "--yes"]);
     assert!(!is_on_disk(&daemon, "Words of north"));
 }
+
+#[test]
+fn an_erasure_is_no_longer_for_all_the_sessions_before_it() {
+    let mut daemon = Daemon::with_policy(POLICY);
+    let (mut agent, sessions) = (daemon.agent(), ('a'..='l').map(String::from));
+    sessions.clone().for_each(|session| assert_eq!(pay(&mut agent, &session, &session)["verdict"], "allow"));
+    sessions.clone().for_each(|session| _ = daemon.ok(&["prune", "--session", &session]));
+    for line in daemon.ok(&["export", "--kind", "erasure"]).lines() {
+        assert!(line.len() < 600, "{line}");
+    }
+    daemon.stop();
+    fs::remove_dir_all(daemon.home().join("index")).unwrap();
+    daemon.restart();
+    let mut agent = daemon.agent();
+    for session in sessions {
+        assert_eq!(checks(&pay(&mut agent, "new", &session)), ["once"], "{session}");
+        assert_eq!(checks(&agent.propose(&session, "tidy", json!({}))), ["session"], "{session}");
+    }
+}
