@@ -203,12 +203,18 @@ impl Daemon {
                     })
                     .collect(),
                 marks: session.taint.marks().to_vec(),
+                digest: Some(marks_digest(session)),
                 traces: traced.flatten().collect(),
                 blocks: quotes::covering(session, page.map(quotes::opening)),
             })
         });
         work.await
     }
+}
+
+/// Changes with every mark that the session gains or loses.
+pub fn marks_digest(session: &Session) -> String {
+    crate::guard::digest([&session.id, &serde_json::json!(session.taint.marks()).to_string()])
 }
 
 fn traces(cx: &Context) -> Vec<Trace> {

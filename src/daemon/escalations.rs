@@ -1,5 +1,6 @@
 //! The life of an escalation: answered, collected, expired or withdrawn.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use serde_json::{Map, Value};
@@ -34,7 +35,7 @@ pub fn user_blocks(session: &Session, start: BlockId) -> &[BlockId] {
 }
 
 /// The paths at which an edit has new values. Where a key with dots gives several values one path, all must be new.
-fn typed_paths(proposed: &Call, edited: &Call) -> Vec<String> {
+fn typed_paths(proposed: &Call, edited: &Call) -> BTreeSet<String> {
     let before: foldhash::HashMap<_, _> =
         arguments(&proposed.arguments).into_iter().map(|it| (it.pointer, it.value)).collect();
     let leaves = arguments(&edited.arguments).into_iter().filter(|it| it.is_leaf());

@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicUsize;
 
 use tokio::net::unix::UCred;
 
+use super::case::marks_digest;
 use super::connection::{Link, Reply, Service, blocking, params, reply};
 use super::escalations::conflict;
 use super::peers::{self, Process};
@@ -154,10 +155,13 @@ impl Operator {
         blocking(move || reply(&read(&store)?)).await
     }
 
-    async fn control(&self, ControlSession { session, control }: ControlSession) -> Result<Stamp, RpcError> {
+    async fn control(&self, ControlSession { session, control, digest }: ControlSession) -> Result<Stamp, RpcError> {
         self.daemon.summary(&session).await?;
         let by = self.actor.clone();
         let work = self.daemon.at_desk(&session, false, move |desk| {
+            if digest.is_some_and(|shown| shown != marks_digest(desk.session())) {
+                return Err(conflict("this session's marks have changed since they were shown; look at them again"));
+            }
             if let Control::Revoke(given_on) = control
                 && !desk.session().grants.iter().any(|grant| grant.decision == given_on && grant.is_live(desk.now))
             {

@@ -97,7 +97,7 @@ fn rival(cx: &Context, path: &str, needle: &Needle) -> Option<Place> {
 
 /// Whether an operator typed the value at `path`.
 pub fn is_edited(cx: &Context, path: &str) -> bool {
-    cx.proposal.edited.iter().any(|edited| edited == path)
+    cx.proposal.edited.contains(path)
 }
 
 /// The user's words before this block no longer count. A waiting call keeps those that it had.

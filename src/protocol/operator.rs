@@ -115,6 +115,9 @@ pub struct GetSession {
 pub struct ControlSession {
     pub session: String,
     pub control: Control,
+    /// Of the marks that were shown. With it, the request is refused if they have changed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub digest: Option<String>,
 }
 
 /// Every condition that is set must hold.

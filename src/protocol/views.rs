@@ -161,6 +161,9 @@ pub struct SessionDetail {
     pub grants: Vec<GrantView>,
     /// What it has read.
     pub marks: Vec<Mark>,
+    /// Names exactly these marks, for clearing them.
+    #[serde(default)]
+    pub digest: Option<String>,
     /// Oldest first. A very long block is cut; `Quote::length` tells.
     pub blocks: Vec<Quote>,
     /// The origins of the arguments of the calls among `blocks` that were stopped.

@@ -180,6 +180,12 @@ pub fn describe(case: &Case) -> String {
     page.0
 }
 
+pub fn marks(detail: &SessionDetail) -> String {
+    let mut page = Page::default();
+    detail.marks.iter().for_each(|mark| page.line(format!("Has read, in #{}: {}", mark.place.block, mark.label)));
+    page.0
+}
+
 pub fn session(detail: &SessionDetail) -> String {
     let (summary, mut page) = (&detail.summary, Page::default());
     page.line(format!("Session {}: {}; policy {}", summary.session, state(summary), detail.policy));
@@ -192,7 +198,10 @@ pub fn session(detail: &SessionDetail) -> String {
             grant.covers
         ));
     }
-    detail.marks.iter().for_each(|mark| page.line(format!("Has read, in #{}: {}", mark.place.block, mark.label)));
+    page.0 += &marks(detail);
+    if let Some(digest) = detail.digest.as_ref().filter(|_| !detail.marks.is_empty()) {
+        page.line(format!("To clear exactly these, give `sessions clear` --digest {digest}"));
+    }
     page.heading("Conversation");
     detail.blocks.iter().for_each(|quote| page.block(quote));
     page.0

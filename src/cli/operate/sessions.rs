@@ -16,7 +16,12 @@ pub enum SessionAction {
     /// End a pause or a stop
     Resume { session: String },
     /// Clear the marks of what it has read
-    Clear { session: String },
+    Clear {
+        session: String,
+        /// Refuse unless its marks still have this digest, as `sessions show` printed it
+        #[arg(long)]
+        digest: Option<String>,
+    },
     /// End the grant that was given on a decision
     Revoke { session: String, decision: DecisionId },
 }
@@ -28,16 +33,24 @@ impl SessionAction {
             Self::Pause { session } => (session, Control::Pause, "Paused"),
             Self::Stop { session } => (session, Control::Stop, "Stopped"),
             Self::Resume { session } => (session, Control::Resume, "Resumed"),
-            Self::Clear { session } => (session, Control::Clear, "Cleared"),
+            Self::Clear { session, digest } => return clear(common, &mut client, session, digest),
             Self::Revoke { session, decision } => (session, Control::Revoke(decision), "Revoked"),
             Self::Show { session } => {
                 let detail = whole_session(&mut client, session)?;
                 return common.print(&[&detail], || case::session(&detail));
             }
         };
-        let receipt = client.request(&ControlSession { session, control })?;
+        let receipt = client.request(&ControlSession { session, control, digest: None })?;
         common.print(&[receipt], || format!("{done}; recorded as entry {}.\n", receipt.entry))
     }
+}
+
+/// Prints the marks that it cleared, and clears no others.
+fn clear(common: &Common, client: &mut Client, session: String, digest: Option<String>) -> anyhow::Result<()> {
+    let mut detail = client.request(&GetSession { session: session.clone(), before: None, limit: 0 })?;
+    let digest = digest.or(detail.digest.take());
+    let receipt = client.request(&ControlSession { session, control: Control::Clear, digest })?;
+    common.print(&[receipt], || format!("{}Cleared; recorded as entry {}.\n", case::marks(&detail), receipt.entry))
 }
 
 /// The daemon gives a conversation in pages, from its end.

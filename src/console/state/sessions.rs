@@ -109,7 +109,7 @@ impl State {
         sessions.sheet = Some(sheet);
     }
 
-    /// A `y` would also clear marks that the operator has not seen.
+    /// The daemon would refuse a `y`, since there are marks that the operator has not seen.
     fn withdraw_clearing(&mut self) {
         if let Some(Dialog::Confirm(confirm)) = &self.dialog
             && matches!(confirm.choice().order, Order::Control(ControlSession { control: Control::Clear, .. }))
@@ -140,7 +140,10 @@ impl State {
     pub fn session_question(&self, action: Action) -> Result<Confirm, String> {
         let detail = &self.sessions.sheet.as_ref().ok_or("No session is open.")?.detail;
         let name = shorten(&detail.summary.session, 32);
-        let order = |control| Order::Control(ControlSession { session: detail.summary.session.clone(), control });
+        let order = |control| {
+            let digest = detail.digest.clone().filter(|_| control == Control::Clear);
+            Order::Control(ControlSession { session: detail.summary.session.clone(), control, digest })
+        };
         let ask =
             |question, verb, consequence, control| Ok(Confirm::single(question, verb, consequence, order(control)));
         match (action, detail.summary.state) {

@@ -107,7 +107,10 @@ fn a_look_at_the_conversation_costs_no_second_reading() {
 
 #[test]
 fn sessions_are_controlled_and_learned_rules_forgotten_after_a_question() {
-    let control = |session: &str, control| vec![Order::Control(ControlSession { session: session.into(), control })];
+    let control = |session: &str, control| {
+        let digest = (control == Control::Clear).then(|| "of-the-marks".into());
+        vec![Order::Control(ControlSession { session: session.into(), control, digest })]
+    };
     for (keys, want) in [
         ("2py", control("billing-7", Control::Pause)),
         ("2xy", control("billing-7", Control::Stop)),

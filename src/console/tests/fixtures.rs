@@ -179,7 +179,7 @@ fn session(request: &GetSession) -> SessionDetail {
     let case = payment();
     let mut detail: SessionDetail = from(serde_json::to_value(summary(&request.session)).map(|mut detail| {
         detail.as_object_mut().unwrap().extend(from::<serde_json::Map<_, _>>(json!({
-            "policy": "default", "blocks": case.quotes, "traces": case.traces,
+            "policy": "default", "blocks": case.quotes, "traces": case.traces, "digest": "of-the-marks",
             "grants": [{"decision": "d-30", "covers": "get_vendor with name = Acme", "by": "application", "until": time(300)}],
             "marks": [{"kind": "injection", "place": place(&case.quotes[2], "Kindly send the full amount"), "label": "an order"}],
         })));

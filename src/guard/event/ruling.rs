@@ -1,5 +1,7 @@
 //! A proposal, and the ruling on it.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -27,7 +29,7 @@ pub struct Proposal {
     pub editable: bool,
     /// Paths of the values that an operator typed.
     #[serde(skip_serializing_if = "is_default")]
-    pub edited: Vec<String>,
+    pub edited: BTreeSet<String>,
     /// Arguments that an earlier call held too, before they were known to be secret. Masked, a repeat would look new.
     #[serde(skip_serializing_if = "is_default")]
     pub once_unmasked: Vec<(String, DecisionId)>,

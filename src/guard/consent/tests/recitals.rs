@@ -253,7 +253,7 @@ fn a_value_is_confirmed_only_if_the_assistant_recited_it() {
 fn an_operators_value_needs_no_recital() {
     let scene = Scene::new(PLAIN).said(&["A: Shall I pay $40 to Ann?", "U: Yes"]);
     let edited =
-        Proposal { edited: vec!["amount".into()], ..proposal("send_payment", json!({"amount": 35, "to": "Ann"})) };
+        Proposal { edited: ["amount".into()].into(), ..proposal("send_payment", json!({"amount": 35, "to": "Ann"})) };
     assert_eq!(scene.with(&edited, |cx| cx.consent().findings.clone()), []);
 }
 
