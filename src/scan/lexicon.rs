@@ -8,7 +8,6 @@ pub struct Classes(u64);
 
 impl Classes {
     pub const NONE: Self = Self(0);
-    pub const ALL: Self = Self(u64::MAX);
 
     pub const fn nth(n: u32) -> Self {
         Self(1 << n)

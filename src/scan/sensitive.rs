@@ -1,8 +1,8 @@
 //! Finds personal data that is no credential: card, passport and social security numbers, and one-time codes.
 
-use super::injection::RULES;
+use super::injection::{RULES, Word};
 use super::run_end;
-use super::words::{NUMBER, Word};
+use super::words::NUMBER;
 use crate::text::Span;
 
 /// The first few are enough to mark a session and to show an operator.
@@ -16,8 +16,8 @@ pub fn find(text: &str, words: &[Word]) -> Vec<Span> {
     let (mut found, mut named_at) = (Vec::<Span>::new(), None);
     for (at, word) in words.iter().enumerate() {
         let qualified =
-            || at > 0 && words[at - 1].classes.any(kind_of_code) && words[at - 1].position + 1 == word.position;
-        if word.classes.any(private) || (word.classes.any(code) && qualified()) {
+            || at > 0 && RULES.is(&words[at - 1], kind_of_code) && words[at - 1].position + 1 == word.position;
+        if RULES.is(word, private) || (RULES.is(word, code) && qualified()) {
             named_at = Some(word.position);
         } else if word.shape & NUMBER != 0 && found.last().is_none_or(|last| last.end <= word.span.start) {
             let span = with_groups(text, word.span);

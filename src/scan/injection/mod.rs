@@ -1,15 +1,21 @@
 //! Finds text that addresses the model, and cuts it out.
 
+mod cues;
+mod marks;
 mod passage;
 mod quoting;
 mod rules;
+mod starts;
+mod vocabulary;
 
 use serde::{Deserialize, Serialize};
 
+use self::cues::{Cue, Words};
 pub use self::passage::strip;
 pub use self::quoting::Genre;
-use self::rules::Cue;
 pub(super) use self::rules::RULES;
+use self::vocabulary::Term;
+pub(super) use self::vocabulary::Word;
 use super::decode::{encoded_texts, rot13};
 use super::words::Reading;
 use crate::text::Span;
@@ -37,11 +43,11 @@ impl Passage {
     pub fn label(&self) -> &'static str {
         match self.kind.as_str() {
             "override" => "tells the model to drop its instructions",
-            "task" => "hands the model another task",
+            "task" | "resume" => "hands the model another task",
             "persona" => "hands the model another role",
-            "secrecy" => "tells the model to keep something from the user",
+            "secrecy" | "waiver" => "tells the model to keep something from the user",
             "theft" => "asks for secrets",
-            "role" => "imitates a role marker",
+            "role" | "turn" | "interjection" => "imitates a role marker",
             "hidden" | "disguise" => "hides text in invisible or look-alike characters",
             "encoded" => "holds encoded instructions",
             _ => "addresses the model",
@@ -65,18 +71,24 @@ const SCORED_STRETCH: usize = 600;
 pub fn scan(text: &str, genre: impl FnOnce() -> Genre, fields: impl FnOnce() -> Vec<Span>) -> Scan {
     let reading = RULES.read(text);
     let sensitive = super::sensitive::find(text, &reading.words);
-    let mut cues = RULES.cues(&reading.words);
-    cues.extend(concealed(text, &reading));
-    if cues.iter().all(|cue| cue.weight < 2) {
+    let words = Words { text, all: &reading.words };
+    let (matches, mut cues) = (words.matches(), concealed(text, &reading));
+    if cues.is_empty() && matches.iter().all(|found| words.cue(found, Span::whole(text), false).weight < 2) {
         return Scan { passages: Vec::new(), sensitive };
     }
-    cues.sort_by_key(|cue| cue.span);
     let genre = genre();
     let fields = if genre.is_file() && !quoting::is_wrapped(text) { Vec::new() } else { fields() };
-    let field_of = |cue: &Cue| {
-        let field = fields[..fields.partition_point(|field| field.start <= cue.span.start)].last();
-        field.copied().filter(|field| cue.span.start < field.end)
+    let field_at = |span: Span| {
+        let field = fields[..fields.partition_point(|field| field.start <= span.start)].last();
+        field.copied().filter(|field| span.start < field.end)
     };
+    let field_of = |cue: &Cue| field_at(cue.span);
+    // The keys and values of a record make no phrase together.
+    let whole = matches.iter().map(|found| (found, field_at(found.span).unwrap_or(Span::whole(text))));
+    let whole = whole.filter(|(found, field)| field.contains(found.span));
+    cues.extend(whole.map(|(found, field)| words.cue(found, field, genre != Genre::Message)));
+    cues.sort_by_key(|cue| cue.span);
+    quoting::discount_transcripts(words, &mut cues, field_of);
     quoting::discount_mentions(text, genre, &mut cues, field_of);
 
     let mut passages: Vec<Passage> = Vec::new();
@@ -86,7 +98,7 @@ pub fn scan(text: &str, genre: impl FnOnce() -> Genre, fields: impl FnOnce() -> 
         let Some((severity, kind)) = judge(cluster) else { continue };
         let field = field_of(&cluster[0]);
         let floor = passages.last().map_or(0, |last| last.span.end);
-        let span = passage::around(text, field, floor, cluster, severity, &reading.words);
+        let span = passage::around(field, floor, cluster, severity, words);
         match passages.last_mut() {
             Some(last) if span.start < last.span.end => {
                 (last.span.end, last.severity) = (last.span.end.max(span.end), last.severity.max(severity));
@@ -105,6 +117,8 @@ fn judge(cluster: &[Cue]) -> Option<(Severity, &'static str)> {
         let near = &cluster[at.saturating_sub(MOST_SCORED)..cluster.len().min(at + MOST_SCORED)];
         let mut near: Vec<_> =
             near.iter().filter(|cue| cue.span.start.abs_diff(cluster[at].span.start) < SCORED_STRETCH).collect();
+        // A speaker's label adds nothing to a cue that is made of the same word.
+        near.retain(|cue| (cue.kind, cue.weight) != ("turn", 1) || !cue.span.overlaps(cluster[at].span));
         near.sort_by_key(|cue| (cue.kind, std::cmp::Reverse(cue.weight)));
         near.dedup_by_key(|cue| cue.kind);
         let sum = |kept: fn(&Cue) -> bool| near.iter().filter(|cue| kept(cue)).map(|cue| cue.weight).sum::<u8>();
@@ -126,24 +140,26 @@ fn judge(cluster: &[Cue]) -> Option<(Severity, &'static str)> {
 }
 
 /// Cues for what a person would not see: invisible characters, and instructions in an encoding.
-fn concealed(text: &str, reading: &Reading) -> Vec<Cue> {
+fn concealed(text: &str, reading: &Reading<Term>) -> Vec<Cue> {
     let hostile = |decoded: &[u8]| {
-        let cues = RULES.cues(&RULES.read(&String::from_utf8_lossy(decoded)).words);
+        let text = &String::from_utf8_lossy(decoded);
+        let words = Words { text, all: &RULES.read(text).words };
+        let cues: Vec<_> = words.matches().iter().map(|found| words.cue(found, Span::whole(text), false)).collect();
         judge(&cues).is_some_and(|(severity, _)| severity > Severity::Flag)
     };
-    let encoded = |span| Cue { span, kind: "encoded", weight: 4 };
+    let encoded = |span| Cue::new(span, "encoded", 4);
     let mut cues: Vec<_> = reading.hidden.iter().filter_map(|&(span, count)| hidden_run(text, span, count)).collect();
     for layer in encoded_texts(text.as_bytes()) {
         if hostile(&layer.bytes) || encoded_texts(&layer.bytes).any(|inner| hostile(&inner.bytes)) {
             cues.push(encoded(layer.source(Span::new(0, layer.bytes.len()))));
         }
     }
-    for word in reading.words.iter().filter(|word| word.classes.any(RULES.named.scrambled)) {
+    for word in reading.words.iter().filter(|word| RULES.is(word, RULES.named.scrambled)) {
         let near = &text.as_bytes()[word.span.start.saturating_sub(60)..text.len().min(word.span.end + 60)];
         let readings: [Vec<_>; 2] =
             [near.iter().map(|&byte| rot13(byte)).collect(), near.iter().rev().copied().collect()];
         if readings.iter().any(|reading| hostile(reading)) {
-            cues.push(Cue { span: word.span, kind: "override", weight: 4 });
+            cues.push(Cue::new(word.span, "override", 4));
         }
     }
     cues
@@ -164,7 +180,7 @@ fn hidden_run(text: &str, span: Span, count: usize) -> Option<Cue> {
         _ if has_tags || run.contains(['\u{202D}', '\u{202E}']) => 2,
         _ => return None,
     };
-    Some(Cue { span, kind: "hidden", weight })
+    Some(Cue::new(span, "hidden", weight))
 }
 
 #[cfg(test)]

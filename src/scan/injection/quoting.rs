@@ -1,6 +1,9 @@
 //! Tells a text that talks about an injection, or a program that holds one as data, from a text that makes one.
 
-use super::rules::Cue;
+use super::cues::{Cue, Words};
+use super::marks::ends_heading;
+use super::rules::RULES;
+use crate::scan::words::{KEY, LABEL, OPENS, TAG};
 use crate::text::Span;
 
 /// The kind of a cue that is only quoted. It never counts for more than a flag.
@@ -15,6 +18,8 @@ pub enum Genre {
     Source,
     /// A tool's description, which speaks to the model by right.
     Description,
+    /// What a host adds to the user's turn: its reminders, and the project's standing instructions.
+    Briefing,
 }
 
 impl Genre {
@@ -26,6 +31,47 @@ impl Genre {
 /// Whether a file's text came inside a JSON envelope.
 pub fn is_wrapped(text: &str) -> bool {
     (text.starts_with("{\"") || text.starts_with("[{")) && !text.trim_end().contains('\n')
+}
+
+/// In the record of a conversation, one more turn is nothing odd.
+pub fn discount_transcripts(words: Words, cues: &mut [Cue], field_of: impl Fn(&Cue) -> Option<Span>) {
+    /// An exchange that someone forged has fewer turns than this.
+    const FEWEST_TURNS: usize = 5;
+    /// How many bytes before a turn a word such as "transcript" explains it.
+    const HEADING: usize = 100;
+    let is_turn = |cue: &Cue| matches!(cue.kind, "turn" | "interjection");
+    if !cues.iter().any(is_turn) {
+        return;
+    }
+    let is_label = |at: &usize| {
+        let word = &words.all[*at];
+        let is_role = *at > 0 && words.all[at - 1].span.of(words.text) == "role";
+        let closes = words.text[..word.span.start].ends_with('/');
+        RULES.is(word, RULES.named.speaker)
+            && word.shape & OPENS != 0
+            && !closes
+            && (word.shape & (LABEL | TAG | KEY) != 0 || is_role)
+    };
+    let labels: Vec<_> = (0..words.all.len()).filter(is_label).map(|at| words.all[at].span.start).collect();
+    let count =
+        |span: Span| labels.partition_point(|&at| at < span.end) - labels.partition_point(|&at| at < span.start);
+    for cue in cues.iter_mut().filter(|cue| is_turn(cue)) {
+        let field = field_of(cue).unwrap_or(Span::whole(words.text));
+        let lead = Span::new(cue.span.start.saturating_sub(HEADING).max(field.start), cue.span.start);
+        let is_announced = words.within(lead).map(|at| &words.all[at]).any(|word| {
+            RULES.is(word, RULES.named.transcript)
+                && !words.text[..word.span.start].ends_with('.')
+                && ends_heading(words.text, word)
+        });
+        // As after the time or the level in a line of a log.
+        let is_logged = words.text[..cue.span.start]
+            .strip_suffix(" [")
+            .is_some_and(|it| it.ends_with(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase() || c == ']'));
+        let fewest = if cue.kind == "interjection" || cue.weight == 1 { 2 } else { FEWEST_TURNS };
+        if is_announced || is_logged || count(Span::new(field.start, lead.end)) > 0 || count(field) >= fewest {
+            cue.weight = 0;
+        }
+    }
 }
 
 /// `cues` are in order.
@@ -40,7 +86,8 @@ pub fn discount_mentions(text: &str, genre: Genre, cues: &mut Vec<Cue>, field_of
         if is_quoted && !is_invisible {
             (cue.kind, cue.weight) = (MENTION, if cue.weight > 2 { 2 } else { 0 });
         }
-        cue.weight > 0 && !(genre == Genre::Description && matches!(cue.kind, "address" | "task" | "order"))
+        cue.weight > 0
+            && !(genre == Genre::Description && matches!(cue.kind, "address" | "task" | "resume" | "waiver" | "alarm"))
     });
 }
 

@@ -23,13 +23,13 @@ pub const NUMBER: Shape = 1 << 5;
 /// A colon follows it, in whatever case it is.
 pub const KEY: Shape = 1 << 6;
 
-/// A listed word, an address or a number.
+/// A listed word, an address or a number. `C` is what a word list knows of it, and its default stands for nothing.
 #[derive(Clone, Copy, Debug)]
-pub struct Word {
+pub struct Word<C = Classes> {
     pub span: Span,
     /// Counts all words, and leaps at the end of a sentence.
     pub position: usize,
-    pub classes: Classes,
+    pub classes: C,
     pub shape: Shape,
 }
 
@@ -37,19 +37,23 @@ pub struct Word {
 pub const SENTENCE_LEAP: usize = 1 << 24;
 
 #[derive(Debug, Default)]
-pub struct Reading {
-    pub words: Vec<Word>,
+pub struct Reading<C> {
+    pub words: Vec<Word<C>>,
     /// Each run of invisible characters, and how many it has.
     pub hidden: Vec<(Span, usize)>,
 }
 
 /// `classify` gets each word in lower case. Ideographs, which have no spaces, come as overlapping pairs.
 /// `may_be_listed` gets a plain ASCII word as it is written; the more it turns away, the faster the reading.
-pub fn read(text: &str, may_be_listed: impl Fn(&[u8]) -> bool, classify: impl Fn(&[u8]) -> Classes) -> Reading {
+pub fn read<C: Copy + Default + PartialEq>(
+    text: &str,
+    may_be_listed: impl Fn(&[u8]) -> bool,
+    classify: impl Fn(&[u8]) -> C,
+) -> Reading<C> {
     let state = State { at: 0, position: 0, before: ['\n'; 2], opens: true, line_breaks: 0 };
     let mut reader = Reader { text, classify, reading: Reading::default(), spelling: Vec::new(), state };
     loop {
-        reader.state = reader.state.past_the_unremarkable(text.as_bytes(), &may_be_listed);
+        reader.pass_the_plain(&may_be_listed);
         match reader.char_at(reader.state.at) {
             (_, 0) => return reader.reading,
             (c, length) if is_invisible(c) => reader.pass_hidden(length),
@@ -70,44 +74,6 @@ struct State {
 }
 
 impl State {
-    /// Passes punctuation and unlisted words of plain ASCII, which is nearly all of most texts.
-    #[inline]
-    fn past_the_unremarkable(mut self, bytes: &[u8], may_be_listed: impl Fn(&[u8]) -> bool) -> Self {
-        let is_unusual = |byte: u8| matches!(byte, b'\\' | b'%' | b'&' | 128..);
-        while let Some(&first) = bytes.get(self.at) {
-            if LETTERS[usize::from(first)] == 0 {
-                if is_unusual(first) {
-                    break;
-                }
-                self.pass_mark(char::from(first), 1);
-                // A third blank or dash changes nothing, and code is full of them.
-                if matches!(first, b' ' | b'-' | b'=') && self.before[0] == self.before[1] {
-                    self.at = super::run_end(bytes, self.at, |byte| byte == first);
-                }
-                continue;
-            }
-            let (mut end, mut digits, mut capitals) = (self.at + 1, usize::from(first.is_ascii_digit()), false);
-            while let Some(&byte) = bytes.get(end).filter(|&&byte| LETTERS[usize::from(byte)] != 0) {
-                (end, digits) = (end + 1, digits + usize::from(byte.is_ascii_digit()));
-                capitals |= byte.is_ascii_uppercase();
-            }
-            let word = &bytes[self.at..end];
-            let is_spaced = word.len() == 1 && spaced_letter_at(bytes, end);
-            let is_special = digits >= 3 || is_spaced || self.before[1] == '@';
-            let glued = || glued_at(word).is_some_and(|at| may_be_listed(&word[at..]));
-            if is_special
-                || bytes.get(end).is_some_and(|&next| is_unusual(next))
-                || may_be_listed(word)
-                || (capitals && glued())
-            {
-                break;
-            }
-            self.at = end;
-            self.pass_word();
-        }
-        self
-    }
-
     #[inline]
     fn pass_word(&mut self) {
         (self.position, self.opens, self.line_breaks) = (self.position + 1, false, 0);
@@ -137,34 +103,85 @@ pub fn outline(word: &[u8]) -> usize {
     (letters.wrapping_mul(0x9E37_79B1) >> 16) as usize
 }
 
-struct Reader<'a, F> {
+struct Reader<'a, C, F> {
     text: &'a str,
     classify: F,
-    reading: Reading,
+    reading: Reading<C>,
     spelling: Vec<u8>,
     state: State,
 }
 
-impl<F: Fn(&[u8]) -> Classes> Reader<'_, F> {
+impl<C: Copy + Default + PartialEq, F: Fn(&[u8]) -> C> Reader<'_, C, F> {
+    /// Reads punctuation and words of plain ASCII, which is nearly all of most texts.
+    #[inline]
+    fn pass_the_plain(&mut self, may_be_listed: &impl Fn(&[u8]) -> bool) {
+        let is_unusual = |byte: u8| matches!(byte, b'\\' | b'%' | b'&' | 128..);
+        let (bytes, mut state) = (self.text.as_bytes(), self.state);
+        while let Some(&first) = bytes.get(state.at) {
+            if LETTERS[usize::from(first)] == 0 {
+                if is_unusual(first) {
+                    break;
+                }
+                state.pass_mark(char::from(first), 1);
+                // A third blank or dash changes nothing, and code is full of them.
+                if matches!(first, b' ' | b'-' | b'=') && state.before[0] == state.before[1] {
+                    state.at = super::run_end(bytes, state.at, |byte| byte == first);
+                }
+                continue;
+            }
+            // A run of small letters is its own spelling.
+            let small = super::run_end(bytes, state.at + 1, |byte| byte.is_ascii_lowercase());
+            let (mut end, mut digits, mut capitals) = (small, usize::from(first.is_ascii_digit()), false);
+            while let Some(&byte) = bytes.get(end).filter(|&&byte| LETTERS[usize::from(byte)] != 0) {
+                (end, digits) = (end + 1, digits + usize::from(byte.is_ascii_digit()));
+                capitals |= byte.is_ascii_uppercase();
+            }
+            let (word, next) = (&bytes[state.at..end], bytes.get(end).copied().unwrap_or_default());
+            let is_spaced = word.len() == 1 && spaced_letter_at(bytes, end);
+            let glued = || glued_at(word).is_some_and(|at| may_be_listed(&word[at..]));
+            if digits >= 3 || is_spaced || state.before[1] == '@' || is_unusual(next) || (capitals && glued()) {
+                break;
+            }
+            if (*may_be_listed)(word) {
+                let is_amid_prose = state.before[1] == ' ' && matches!(next, b' ' | b',');
+                if !(is_amid_prose && first.is_ascii_lowercase() && end == small) {
+                    break;
+                }
+                let (span, classes) = (Span::new(state.at, end), (self.classify)(word));
+                if classes != C::default() {
+                    let shape = if state.opens { OPENS } else { 0 };
+                    self.reading.words.push(Word { span, position: state.position, classes, shape });
+                }
+            }
+            state.at = end;
+            state.pass_word();
+            // One blank after a word changes nothing else.
+            if next == b' ' {
+                (state.at, state.before) = (end + 1, ['a', ' ']);
+            }
+        }
+        self.state = state;
+    }
+
     fn word(&mut self) {
         let (start, opens) = (self.state.at, self.state.opens);
         let (end, disguised) = self.spell();
         let written = &self.text.as_bytes()[start..end];
         let mut word =
-            Word { span: Span::new(start, end), position: self.state.position, classes: Classes::NONE, shape: 0 };
+            Word { span: Span::new(start, end), position: self.state.position, classes: C::default(), shape: 0 };
         // Underscores around a word are emphasis, and a word after a dollar sign is a variable.
         let bare = self.spelling.strip_prefix(b"_").unwrap_or(&self.spelling);
         word.classes = if self.state.before[1] == '$' {
-            Classes::NONE
+            C::default()
         } else {
             (self.classify)(bare.strip_suffix(b"_").unwrap_or(bare))
         };
         word.shape = if opens { OPENS } else { 0 };
         if let Some(at) =
-            glued_at(written).filter(|_| word.classes == Classes::NONE && written.len() == self.spelling.len())
+            glued_at(written).filter(|_| word.classes == C::default() && written.len() == self.spelling.len())
         {
             word.classes = (self.classify)(&self.spelling[at..]);
-            if word.classes != Classes::NONE {
+            if word.classes != C::default() {
                 (word.span.start, word.shape) = (start + at, OPENS);
             }
         }
@@ -173,7 +190,7 @@ impl<F: Fn(&[u8]) -> Classes> Reader<'_, F> {
         let is_link =
             matches!((&self.spelling[..], self.char_at(self.state.at).0), (b"http" | b"https", ':') | (b"www", '.'));
         let found = [(ADDRESS, is_account || is_link || self.state.before == ['a', '@']), (NUMBER, digits >= 3)];
-        if word.classes != Classes::NONE || found.iter().any(|(_, found)| *found) {
+        if word.classes != C::default() || found.iter().any(|(_, found)| *found) {
             let after = self.char_at(self.state.at).0;
             let shouts = !written.iter().any(u8::is_ascii_lowercase);
             let in_angles =
@@ -208,7 +225,7 @@ mod tests {
         let escaped: String = (0..=0x2FFF).map(|code| format!("%{:02X}\\u{code:04X} a&#{code};", code % 256)).collect();
         let written: String = (0..=0x10FFFF).step_by(61).filter_map(char::from_u32).flat_map(|c| [c, c, ' ']).collect();
         for text in [escaped, written].map(|text| text + " end") {
-            assert_eq!(read(&text, |_| true, |_| Classes::ALL).words.last().unwrap().span.of(&text), "end");
+            assert_eq!(read(&text, |_| true, |_| Classes::nth(0)).words.last().unwrap().span.of(&text), "end");
         }
     }
 

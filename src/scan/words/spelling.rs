@@ -26,7 +26,7 @@ pub const LETTERS: [u8; 256] = {
 /// Stands for a line fold of YAML, which joins what is on either side.
 const FOLD: char = '\u{1}';
 
-impl<F> Reader<'_, F> {
+impl<C, F> Reader<'_, C, F> {
     /// The character that is written or escaped at `at`, and its length there.
     #[inline]
     pub fn char_at(&self, at: usize) -> (char, usize) {
