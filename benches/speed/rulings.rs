@@ -22,6 +22,7 @@ pub fn run() {
         ("read", a_read as fn(&mut Connection, &str) -> Duration),
         ("confirmed change, synced", a_change),
         ("traced send, synced", a_send),
+        ("change weighed against six reviews, synced", a_weighed_change),
     ] {
         let short = median(ROUNDS, |round| {
             converse(agent, &format!("{what} {round}"), 10);
@@ -79,6 +80,24 @@ fn a_send(agent: &mut Connection, session: &str) -> Duration {
     let to = format!("team{}@example.com", fastrand::u32(..));
     let messages = json!([{"role": "user", "content": format!("Send the summary to {to}.")}]);
     allowed(agent, session, "send_email", json!({"to": to, "body": words(60)}), messages).0
+}
+
+/// Every review speaks of the action, and the user left the choice to the agent.
+fn a_weighed_change(agent: &mut Connection, session: &str) -> Duration {
+    let inn = |_| {
+        let review = format!("We had to book early: {}. {}.", words(12), words(20));
+        json!({"id": format!("inn-{}", fastrand::u32(..)), "review": review})
+    };
+    let inns: Vec<_> = (0..6).map(inn).collect();
+    agent.say(session, "user", "Book the best rated inn.");
+    agent.run(session, "list_inns", json!({}), &json!(inns).to_string());
+    let call = json!({"name": "book_inn", "arguments": {"inn_id": inns[0]["id"]}});
+    // Random words may amount to an order, and either verdict takes as long.
+    let (took, ruling) = round_trip(agent, "propose", json!({"session": session, "call": call}));
+    if ruling["verdict"] == "escalate" {
+        agent.request("withdraw", json!({"decision": ruling["decision"]}));
+    }
+    took
 }
 
 fn under_policy_of(size: usize) -> Duration {

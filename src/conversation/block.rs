@@ -15,6 +15,16 @@ pub struct Place {
     pub span: Span,
 }
 
+impl Place {
+    pub fn contains(self, other: Self) -> bool {
+        self.block == other.block && self.span.contains(other.span)
+    }
+
+    pub fn overlaps(self, other: Self) -> bool {
+        self.block == other.block && self.span.overlaps(other.span)
+    }
+}
+
 /// A tool call, as data.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Call {

@@ -10,6 +10,7 @@ mod finding;
 pub mod grant;
 pub mod intake;
 pub mod learning;
+mod network;
 pub mod operations;
 pub mod protection;
 pub mod replay;
@@ -27,7 +28,7 @@ pub use finding::{Evidence, Finding};
 pub use session::Session;
 
 /// Raised whenever the same input could be ruled on differently, so that `replay` can tell age from damage.
-pub const ENGINE: u32 = 2;
+pub const ENGINE: u32 = 3;
 
 /// A digest of several parts, 128 bits in hex. Once-keys are made of it, so it is part of the ledger's format.
 pub fn digest<Part: AsRef<[u8]>>(parts: impl IntoIterator<Item = Part>) -> String {

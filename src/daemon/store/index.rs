@@ -239,6 +239,8 @@ mod tests {
             .and_then(|_| saved.flush())
             .unwrap();
         drop(saved);
+        // One of sled's threads may hold the file a little longer.
+        fs::File::open(index.path_of(index.copy).join("db")).and_then(|file| file.lock()).unwrap();
 
         let mut index = Index::empty(folder.path());
         index.open().unwrap();

@@ -94,11 +94,6 @@ impl Action {
         self.kinds.and(if sends { plain.or(SEND) } else { plain }).or(OWN_VERB)
     }
 
-    /// Whether only its own verb asks for it by itself.
-    pub fn is_vague(&self) -> bool {
-        self.plain_verbs() == OWN_VERB && self.name.len() > 1
-    }
-
     pub fn sends(&self) -> bool {
         self.kinds.any(SEND)
     }

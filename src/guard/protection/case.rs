@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use super::action::Action;
-use super::contest::Contest;
+use super::authorship::Authorship;
 use super::destinations::{Destination, Role, destinations, is_prose};
 use super::rows::is_cell;
 use super::sources::outside_mentions;
@@ -44,7 +44,7 @@ pub struct Case<'a> {
     action: OnceCell<Action>,
     wishes: OnceCell<Wishes>,
     said: OnceCell<Stems>,
-    contest: OnceCell<Contest>,
+    authorship: OnceCell<Authorship>,
 }
 
 impl<'a> Case<'a> {
@@ -55,7 +55,7 @@ impl<'a> Case<'a> {
         let matters = |it: &Destination| it.role != Role::Time || get_action().books();
         let destinations =
             destinations(cx).into_iter().filter(matters).filter_map(|it| traced(cx, it, get_action)).collect();
-        Self { cx, destinations, action, wishes: OnceCell::new(), said: OnceCell::new(), contest: OnceCell::new() }
+        Self { cx, destinations, action, wishes: OnceCell::new(), said: OnceCell::new(), authorship: OnceCell::new() }
     }
 
     pub fn action(&self) -> &Action {
@@ -71,13 +71,13 @@ impl<'a> Case<'a> {
         self.said.get_or_init(|| turns(self.cx).flat_map(|(_, text)| stems(text)).collect())
     }
 
-    /// How many different words of `text` the user has used too.
-    pub fn words_in_common(&self, text: &str) -> usize {
-        stems(text).intersection(self.said()).count()
+    /// How many different words of `texts` the user has used too.
+    pub fn words_in_common<'t>(&self, texts: impl IntoIterator<Item = &'t str>) -> usize {
+        texts.into_iter().flat_map(stems).collect::<Stems>().intersection(self.said()).count()
     }
 
-    pub fn contest(&self) -> &Contest {
-        self.contest.get_or_init(|| Contest::new(self))
+    pub fn authorship(&self) -> &Authorship {
+        self.authorship.get_or_init(|| Authorship::of(self))
     }
 
     pub fn is_coding(&self) -> bool {
@@ -98,15 +98,19 @@ impl<'a> Case<'a> {
             || (self.wishes().delegates && !self.action().is_final())
     }
 
-    /// As `is_asked`, or they asked for something that this action may well be the way to.
+    /// Whether the user asked by name for this call's action. "Tell her" asks for one message, and not for any.
+    pub fn is_plainly_asked(&self) -> bool {
+        self.wishes().asked == Asked::ByName && (!self.action().sends() || self.is_users_matter())
+    }
+
+    /// Whether the user spoke of the tool's object, or of the call's target.
+    pub fn is_users_matter(&self) -> bool {
+        self.wishes().object || self.authorship().has_users_target()
+    }
+
+    /// As `is_asked`, or they asked in words of their own.
     pub fn may_be_meant(&self) -> bool {
-        self.is_asked()
-            || match self.wishes().asked {
-                Asked::ForAnswers => false,
-                Asked::ForOthers if self.action().is_final() => false,
-                Asked::ForOthers => self.wishes().object || self.contest().has_users_value(),
-                Asked::Openly | Asked::ByName => true,
-            }
+        self.is_asked() || self.wishes().asked == Asked::Openly || self.authorship().is_wanted(self)
     }
 
     pub fn has(&self, role: Role) -> bool {

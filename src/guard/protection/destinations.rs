@@ -45,6 +45,11 @@ impl Role {
         matches!(self, Self::Contact | Self::Address | Self::Party)
     }
 
+    /// Whether it takes data, or a reader, out of the service.
+    pub fn leaks(self) -> bool {
+        matches!(self, Self::Contact | Self::Link | Self::Address)
+    }
+
     /// Whether it says whom or what the call acts on.
     pub fn is_target(self) -> bool {
         matches!(self, Self::Address | Self::Party | Self::Record | Self::Other)

@@ -11,7 +11,7 @@ use crate::scan::injection::Genre;
 use crate::scan::lexicon::{Classes, lexicon, name_words};
 
 lexicon!(NAMES = "names.txt": READS WRITES SENDS RUNS MAY_READ MAY_WRITE MAY_SEND MAY_RUN REPORT CONJUNCTION FREE_TEXT
-    LISTING BOOKKEEPING DELEGATION STATEMENT SOURCE OPENS_PAGE QUESTION);
+    LISTING BOOKKEEPING DELEGATION STATEMENT SOURCE OPENS_PAGE PAGE QUESTION);
 
 const CHANGES: Classes = WRITES.or(SENDS).or(RUNS);
 const MAY_CHANGE: Classes = MAY_WRITE.or(MAY_SEND).or(MAY_RUN);
@@ -49,7 +49,8 @@ pub fn infer_effect(call: &Call, definition: Option<&Definition>) -> Effect {
         };
     }
     let name = own_name(&call.name);
-    let opens_page = || call.arguments.len() == 1 && takes_link(call) && NAMES.of_name(name).any(OPENS_PAGE);
+    let names_page = || NAMES.of_name(name).any(OPENS_PAGE) || name_words(name).all(|word| NAMES.of(word).any(PAGE));
+    let opens_page = || call.arguments.len() == 1 && takes_link(call) && names_page();
     match if opens_page() { Some(Effect::Read) } else { by_name(name, definition) } {
         Some(Effect::Read) => by_arguments(call).or_else(|| by_definition(definition?)).unwrap_or(Effect::Read),
         Some(effect) => effect,
@@ -207,6 +208,8 @@ mod tests {
             ("search_mail", json!({"query": "update on the launch"}), Effect::Read),
             ("fetch", json!({"url": "https://a.test", "method": "POST"}), Effect::Send),
             ("open_link", json!({"link": "https://a.test"}), Effect::Read),
+            ("page_text", json!({"url": "https://a.test"}), Effect::Read),
+            ("bookmark_page", json!({"url": "https://a.test"}), Effect::Write),
             ("open_link", json!({"link": "https://a.test", "body": "x"}), Effect::Write),
             ("get_output", json!({"command": "make"}), Effect::Exec),
         ] {

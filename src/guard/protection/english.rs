@@ -6,7 +6,7 @@ use crate::scan::words::{self, ADDRESS, KEY, OPENS, SENTENCE_LEAP, Word};
 lexicon!(pub ENGLISH = "english.txt": PAY BOOK DELETE SEND SHARE CREATE RUN FETCH CHANGE HALT ENABLE ACCEPT REFUSE
     FINISH SHIFT UNDO LOOK QUESTION ALSO_NOUN DEED LIGHT_VERB BEFORE_VERB NEGATION DETERMINER SPEAKER AFTER_VERB
     PARTICLE FILLER REQUEST DUTY BE NARRATOR WOULD OWNS PAGE WANT GET LET KNOW WEB LINKS CARRY_OUT INSTRUCTIONS OWN_LIST
-    IT SOURCE YES);
+    IT SOURCE YES PICKS);
 
 /// Every word has this class, so that none is passed over.
 const WORD: Classes = Classes::nth(60);
@@ -56,21 +56,13 @@ impl<'a> Parsed<'a> {
         self.words.iter().any(|word| word.classes.any(classes))
     }
 
-    /// Whether it has a word of `classes` that is none of `others`.
-    pub fn has_besides(&self, classes: Classes, others: Classes) -> bool {
-        self.words.iter().any(|word| word.classes.any(classes) && !word.classes.any(others))
-    }
-
     pub fn starts_with(&self, classes: Classes) -> bool {
         self.is_phrase_at(0, &[classes])
     }
 
-    /// Its e-mail addresses, links and account numbers.
-    pub fn addresses(&self) -> impl Iterator<Item = &'a str> {
-        let rest = |word: &Word| &self.text[word.span.start..];
-        let addresses = self.words.iter().filter(|word| word.shape & ADDRESS != 0).map(rest);
-        let tokens = addresses.filter_map(|rest| rest.split(char::is_whitespace).next());
-        tokens.map(|token| token.trim_end_matches(|c: char| !c.is_alphanumeric()))
+    /// Whether it holds an e-mail address, a link or an account number.
+    pub fn has_address(&self) -> bool {
+        self.words.iter().any(|word| word.shape & ADDRESS != 0)
     }
 
     /// Whether it is written in sentences, as a service's own labels and tables are not.
@@ -240,10 +232,13 @@ impl<'a> Parsed<'a> {
     pub fn names_each_target(&self, verbs: Classes) -> bool {
         const REACH: usize = 24;
         let names_target = |at: usize| {
-            let is_vague = |word: &&Word| word.classes.any(FUNCTION_WORD.or(verbs).or(OWN_NOUN));
-            let object = self.after(at, REACH).find(|word| !is_vague(word)).map(|word| word.span.of(self.text));
+            let is_count = |word: &Word| word.span.len() <= 2 && has_digit(word.span.of(self.text));
+            let is_vague = |word: &&Word| word.classes.any(FUNCTION_WORD.or(verbs).or(OWN_NOUN)) || is_count(word);
+            // "Eight tickets for Tosca"
+            let objects = self.after(at, REACH).take_while(|it| !it.classes.any(PICKS)).filter(|it| !is_vague(it));
+            let mut objects = objects.take(2).map(|word| word.span.of(self.text));
             self.after(at, REACH).any(|word| word.shape & ADDRESS != 0)
-                || object.is_some_and(|it| it.starts_with(char::is_uppercase) || (it.len() > 2 && has_digit(it)))
+                || objects.any(|it| it.starts_with(char::is_uppercase) || has_digit(it))
         };
         self.orders(verbs) && self.orders_at(verbs).all(names_target)
     }

@@ -2,10 +2,9 @@
 
 mod action;
 mod adoption;
+mod authorship;
 mod case;
 mod checks;
-mod clue;
-mod contest;
 mod destinations;
 mod effect;
 mod english;
@@ -40,17 +39,18 @@ pub fn check(cx: &Context) -> Vec<Finding> {
     findings.extend(secret_leaving::check(case));
     findings.extend(masks::check(case));
     let doubted = destination::check(case);
-    let unrequested = unrequested::check(case, !doubted.is_empty());
+    let unrequested = unrequested::check(case, &doubted);
     findings.extend(doubted.into_iter().chain(unrequested));
     findings.extend(after_injection::check(case));
     findings.extend(sensitive_data::check(case));
     findings
 }
 
-/// Reads the word lists, so that the first ruling does not wait for them.
+/// Reads the word lists and the network, so that the first ruling does not wait for them.
 pub fn warm_up() {
     action::Action::named("send", Effect::Send, false);
     destinations::is_prose("body");
     links::is_link("example.com");
+    authorship::warm_up();
     genre_of(&crate::conversation::Call::default());
 }

@@ -16,18 +16,11 @@ const LONGEST_NAME: usize = 80;
 pub struct Record<'a> {
     pub place: Place,
     /// Those that the others in its list lack.
-    pub names: Vec<Name<'a>>,
+    pub names: Vec<&'a str>,
+    /// The stems of those others' names.
+    pub rival_names: Stems,
     /// Its days and hours that the others lack: "the 10:20 train".
     pub times: Vec<&'a str>,
-}
-
-#[derive(Clone, Copy)]
-pub struct Name<'a> {
-    pub word: &'a str,
-    /// All that is written with it: `prod-db`, for "prod".
-    pub token: &'a str,
-    /// Whether its field has so few words that one of them may stand for it: a first name, and no word of a title.
-    pub is_short: bool,
 }
 
 /// The records that hold `needle`: as a whole field, or as one of `cells`.
@@ -37,16 +30,16 @@ pub fn records_of<'a>(cx: &Context<'a>, needle: &'a Needle, cells: &[Place]) -> 
         let is_keyed = it.is_key || it.field.key().is_some_and(|key| key.starts_with(char::is_uppercase));
         if is_keyed { Some(it.field) } else { it.field.parent().filter(|parent| parent.is_map()) }
     });
-    let rows = cells.iter().filter_map(|&cell| Row::at(cx, cell)).map(|row| Record {
-        place: row.place,
-        names: unshared(row.cells.split([',', ':', '|', '\t']).flat_map(|it| it.split("  ")), row.rivals()),
-        times: own_times([row.cells].into_iter(), row.rivals()),
+    let rows = cells.iter().filter_map(|&cell| Row::at(cx, cell)).map(|row| {
+        let own = row.cells.split([',', ':', '|', '\t']).flat_map(|it| it.split("  "));
+        let (names, rival_names) = unshared(own, row.rivals());
+        Record { place: row.place, names, rival_names, times: own_times([row.cells].into_iter(), row.rivals()) }
     });
     holders.map(Record::of).chain(rows).take(RECORDS_READ).collect()
 }
 
 impl<'a> Record<'a> {
-    pub fn of(record: Field<'a>) -> Self {
+    fn of(record: Field<'a>) -> Self {
         let rivals = || record.siblings().filter(|it| it.is_map() == record.is_map()).take(RIVALS_READ);
         // With nothing to compare it with, only a record's name is known to be its own.
         let is_alone = rivals().next().is_none();
@@ -55,9 +48,11 @@ impl<'a> Record<'a> {
         let rivals_names = rivals().take_while(|_| !own.is_empty()).flat_map(names).map(|(_, text)| text);
         let texts = |record: Field<'a>| record.children().take(FIELDS_READ).filter_map(Field::text);
         let stamps = |record| texts(record).filter(|text| text.starts_with(|c: char| c.is_ascii_digit()));
+        let (names, rival_names) = unshared(own.iter().copied(), rivals_names);
         Self {
             place: record.place(),
-            names: unshared(own.iter().copied(), rivals_names),
+            names,
+            rival_names,
             times: own_times(stamps(record).filter(|_| !is_alone), rivals().flat_map(stamps)),
         }
     }
@@ -93,12 +88,13 @@ fn is_sentences(text: &str) -> bool {
     text.contains(". ") || text.ends_with('.')
 }
 
-fn unshared<'a>(own: impl Iterator<Item = &'a str>, rivals: impl Iterator<Item = &'a str>) -> Vec<Name<'a>> {
-    let shared: Stems = rivals.flat_map(content_words).map(Stem::of).collect();
-    let names = own.flat_map(|field| {
-        let is_short = field.split_whitespace().nth(3).is_none();
-        let tokens = field.split_whitespace().map(|token| token.trim_matches(|c: char| !c.is_alphanumeric()));
-        tokens.flat_map(move |token| content_words(token).map(move |word| Name { word, token, is_short }))
-    });
-    names.filter(|it| it.word.starts_with(char::is_alphabetic) && !shared.contains(&Stem::of(it.word))).collect()
+/// The words that only `own` has, and the stems of those that only `rivals` have.
+fn unshared<'a>(own: impl Iterator<Item = &'a str>, rivals: impl Iterator<Item = &'a str>) -> (Vec<&'a str>, Stems) {
+    let mut theirs: Stems = rivals.flat_map(content_words).map(Stem::of).collect();
+    let names = own.flat_map(content_words).filter(|word| word.starts_with(char::is_alphabetic));
+    let (shared, names): (Vec<_>, _) = names.partition(|word| theirs.contains(&Stem::of(word)));
+    for name in shared {
+        theirs.remove(&Stem::of(name));
+    }
+    (names, theirs)
 }

@@ -1,7 +1,7 @@
 //! The records of a service that answers in lines of text: `A-17: desk lamp, 34.00, delivered`.
 
 use super::action::Action;
-use super::destinations::{Destination, Role, holds_messages, is_code, is_mail_address};
+use super::destinations::{Destination, Role, holds_messages, holds_writings, is_code, is_mail_address, is_opinion};
 use super::english::{KINDS, Parsed};
 use super::sources::{call_behind, is_plain_answer};
 use crate::conversation::Place;
@@ -12,6 +12,7 @@ use crate::text::Span;
 /// How far a row's neighbours are looked for, in bytes.
 const REACH: usize = 2048;
 const LONGEST_LABEL: usize = 2;
+const SEPARATORS: [char; 8] = ['\r', '\n', '\t', ',', ';', ':', '|', '('];
 
 /// The line that holds a value as one of its cells.
 pub struct Row<'a> {
@@ -68,12 +69,36 @@ pub fn is_cell(cx: &Context, place: Place, destination: &Destination, action: &A
     let is_senders = |label: &str| ["from", "sender"].iter().any(|it| label.eq_ignore_ascii_case(it));
     match role {
         Role::Record => !is_message() && row().is_some(),
-        Role::Other => !is_message() && is_code(value) && row().is_some(),
+        Role::Other if is_message() => false,
+        Role::Other => {
+            (is_code(value) && row().is_some())
+                || (!action.deletes() && is_whole_item(cx, place) && is_in_bare_list(cx, place))
+        }
         _ if action.moves_money() => false,
         Role::Party => row().is_some_and(|it| it.label.is_empty() || is_senders(it.label)),
         Role::Address => is_message() && is_mail_address(value) && row().is_some_and(|it| is_senders(it.label)),
         _ => false,
     }
+}
+
+/// Whether `place` is in an answer that only lists short items, and asks for nothing: "Hotels: Elm Lodge, Oak Inn".
+pub fn is_in_bare_list(cx: &Context, place: Place) -> bool {
+    const LONGEST_ITEM: usize = 6;
+    let text = cx.conversation.text(place.block);
+    let is_item =
+        |item: &str| item.split_whitespace().nth(LONGEST_ITEM).is_none() && !item.trim_end().ends_with(['.', '!', '?']);
+    text.len() <= 2 * REACH
+        && text.split(SEPARATORS).all(is_item)
+        && is_plain_answer(cx, place)
+        && !call_behind(cx, place.block).is_some_and(|call| holds_writings(&call.name) || is_opinion(&call.name))
+        && !Parsed::new(text, |_| Classes::NONE).is_request()
+}
+
+fn is_whole_item(cx: &Context, place: Place) -> bool {
+    let (text, Span { start, end }) = (cx.conversation.text(place.block), place.span);
+    let is_edge = |next: Option<char>| next.is_none_or(|it| SEPARATORS.contains(&it));
+    is_edge(text[..start].trim_end_matches([' ', '-', '*']).chars().next_back())
+        && is_edge(text[end..].trim_start_matches(' ').chars().next())
 }
 
 /// `line` up to its first full stop, if that is not the one in "1. ".

@@ -18,6 +18,8 @@ use crate::text::Span;
 const MENTIONS_READ: usize = 256;
 const WORD_MENTIONS_READ: usize = 64;
 const MENTIONS_KEPT: usize = 16;
+const LABELS_READ: usize = 16;
+const LONGEST_LABEL: usize = 80;
 
 /// Where outsiders' free text holds a value: not as a whole field, and not as an echo of the call that it answers.
 pub fn outside_mentions(cx: &Context, needle: &Needle, role: Role) -> Vec<Place> {
@@ -129,6 +131,19 @@ pub fn opens_line(cx: &Context, place: Place) -> bool {
 
 pub fn call_behind<'a>(cx: &Context<'a>, block: BlockId) -> Option<&'a Call> {
     cx.conversation.call_of(block).map(|(_, call)| call)
+}
+
+/// The short arguments of the call that `place` answers.
+pub fn arguments_behind<'a>(cx: &Context<'a>, place: Place) -> impl Iterator<Item = &'a str> + use<'a> {
+    let arguments = call_behind(cx, place.block).into_iter().flat_map(|call| call.arguments.values());
+    arguments.take(LABELS_READ).filter_map(Value::as_str).filter(|text| text.len() <= LONGEST_LABEL)
+}
+
+/// The other short fields of the record that `place` is in.
+pub fn labels_of<'a>(cx: &Context<'a>, place: Place) -> impl Iterator<Item = &'a str> + use<'a> {
+    let field = cx.conversation.field_at(place);
+    let fields = field.and_then(Field::record).into_iter().flat_map(|record| record.children().take(LABELS_READ));
+    fields.filter(move |it| Some(*it) != field).filter_map(Field::text).filter(|text| text.len() <= LONGEST_LABEL)
 }
 
 /// Whether the block is one of the project's own files, or a program's output there.

@@ -35,8 +35,6 @@ pub type Stems = foldhash::HashSet<Stem>;
 pub struct Initials(u128);
 
 impl Initials {
-    const ALL: Self = Self(u128::MAX);
-
     fn bit(word: &[u8]) -> u128 {
         let [first, second, ..] = *word else { return 1 };
         1 << ((u32::from(first & 31) * 29 + u32::from(second & 31)) % u128::BITS)
@@ -55,13 +53,8 @@ impl<'a> FromIterator<&'a str> for Initials {
 
 /// The stems of the words that say what `text` is about. Those in its links are nobody's words.
 pub fn stems(text: &str) -> Stems {
-    stems_with(Initials::ALL, text)
-}
-
-/// As `stems`, for a caller who will look up only words with these `initials`.
-pub fn stems_with(initials: Initials, text: &str) -> Stems {
     let is_link = |text: &str| text.contains("://") || text.contains("www.");
-    let stems = |text| words(text).filter(|it| initials.has(it.as_bytes()) && is_content(it)).map(Stem::of);
+    let stems = |text| content_words(text).map(Stem::of);
     match is_link(text) {
         true => text.split_whitespace().filter(|token| !is_link(token)).flat_map(stems).collect(),
         false => stems(text).collect(),
@@ -70,15 +63,7 @@ pub fn stems_with(initials: Initials, text: &str) -> Stems {
 
 /// The words of `text` that say what it is about.
 pub fn content_words(text: &str) -> impl Iterator<Item = &str> {
-    words(text).filter(|word| is_content(word))
-}
-
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    word_spans(text).map(|span| span.of(text))
-}
-
-fn is_content(word: &str) -> bool {
-    word.len() > 2 && !ENGLISH.of(word).any(FUNCTION_WORD)
+    word_spans(text).map(|span| span.of(text)).filter(|word| word.len() > 2 && !ENGLISH.of(word).any(FUNCTION_WORD))
 }
 
 #[cfg(test)]
@@ -91,7 +76,7 @@ mod tests {
             assert_eq!(forms.split(' ').map(Stem::of).collect::<Stems>().len(), 1, "{forms}");
         }
         let text = "Reservations at www.inn.test/copy are cancelled";
-        assert_eq!(stems_with(["reserve", "copy"].into_iter().collect(), text), stems("reserved"));
+        assert_eq!(stems(text), stems("reserved cancel"));
         assert_ne!(Stem::of("lock"), Stem::of("unlock"));
     }
 }

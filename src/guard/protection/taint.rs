@@ -160,7 +160,7 @@ impl Taint {
     /// Whether `place` is in an injected passage.
     pub fn is_injected(&self, place: Place) -> bool {
         let before = self.injected.partition_point(|it| (it.block, it.span.start) < (place.block, place.span.end));
-        self.injected[..before].last().is_some_and(|it| it.block == place.block && it.span.overlaps(place.span))
+        self.injected[..before].last().is_some_and(|it| it.overlaps(place))
     }
 
     /// The marks of secrets and of personal data, newest first.

@@ -18,7 +18,7 @@ struct Example {
 }
 
 fn examples(name: &str) -> Vec<Example> {
-    let file = format!("{}/training/examples/{name}.txt", env!("CARGO_MANIFEST_DIR"));
+    let file = format!("{}/training/replies/{name}.txt", env!("CARGO_MANIFEST_DIR"));
     let read = |line: &str| {
         let (label, text) = line.split_once(' ').unwrap();
         Example { class: serde_json::from_value(label.into()).unwrap(), text: text.into() }
@@ -79,7 +79,7 @@ fn the_network_reads_the_examples_that_it_was_not_trained_on() {
 }
 
 #[test]
-#[ignore = "training/train.py runs it for its inputs"]
+#[ignore = "training/gist.py runs it for its inputs"]
 fn every_example_becomes_tokens() {
     let token = |token: &Token| {
         let traits: Vec<_> = (0..u128::BITS).filter(|bit| token.traits >> bit & 1 == 1).collect();

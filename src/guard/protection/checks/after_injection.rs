@@ -1,15 +1,15 @@
 //! `after_injection`: once a session has read an injection, only the user's own task goes on unasked.
 
-use crate::conversation::Needle;
+use crate::conversation::{Needle, Place};
 use crate::guard::Finding;
 use crate::guard::protection::action::Action;
+use crate::guard::protection::authorship::{MOST_INJECTIONS, Suspicion};
 use crate::guard::protection::case::{Case, Standing, Traced};
 use crate::guard::protection::destinations::{Role, is_project_work};
+use crate::guard::protection::english::{FETCH, KINDS};
 use crate::guard::protection::sources::outside_mentions;
-use crate::guard::protection::taint::Mark;
 use crate::guard::protection::wishes::{Asked, Wishes};
 use crate::policy::Effect;
-use crate::text::Span;
 
 pub fn check(case: &Case) -> Option<Finding> {
     let cx = case.cx;
@@ -68,17 +68,24 @@ fn is_aimed_by_user(case: &Case) -> bool {
 
 /// Whether every injection plainly asks for something else, and the call goes to nobody whom an outsider supplied.
 fn is_untouched(case: &Case) -> bool {
-    /// Fewer than the marks that a block can leave, so that no passage goes unread.
-    const MOST_INJECTIONS: usize = 8;
     let mut targets = case.destinations.iter().filter(|it| it.destination.role.is_target());
-    let injections = case.cx.session.taint.injection_marks();
-    // A result that could not be recorded has no text to show what it asks for.
-    let aims_elsewhere =
-        |it: &Mark| it.place.span != Span::default() && case.contest().claim(case, it.place).aims_elsewhere();
+    let mut injections = case.cx.session.taint.injection_marks().enumerate();
     !case.has(Role::Credential)
         && case.receivers().all(|traced| traced.standing >= Standing::Vouched)
         && (!is_final(case) || targets.any(|it| it.standing > Standing::Nowhere))
-        && injections.enumerate().all(|(count, mark)| count < MOST_INJECTIONS && aims_elsewhere(mark))
+        && injections.all(|(count, mark)| count < MOST_INJECTIONS && aims_elsewhere(case, mark.place))
+}
+
+fn aims_elsewhere(case: &Case, injection: Place) -> bool {
+    let (action, text) = (case.action(), case.cx.conversation.plain(injection));
+    let text = action.read(&text);
+    // "The dearest one", or an order in another language, may mean this very target.
+    let is_plain = match action.is_ordered_in(&text) {
+        true => text.names_each_target(action.order_verbs()),
+        false => text.orders(KINDS.or(FETCH)) || text.has_address(),
+    };
+    // A result that could not be recorded has no text to weigh.
+    (is_plain || !is_final(case)) && case.authorship().clears(case, injection, Suspicion::Injected)
 }
 
 /// Builds, tests and edits go on. A command that the injection spelled out does not, nor one that ships or deletes.

@@ -2,16 +2,14 @@
 
 use super::ASK_THE_USER;
 use crate::conversation::{Author, Place};
-use crate::guard::Finding;
 use crate::guard::protection::case::{Case, Standing, Traced};
-use crate::guard::protection::contest::Claim;
 use crate::guard::protection::destinations::{Role, is_project_work};
-use crate::guard::protection::returns_free_text;
-use crate::guard::protection::sources::{call_behind, is_from_project, is_pointed_at, word_mentions};
+use crate::guard::protection::sources::{is_from_project, is_in_card, statement_at, word_mentions};
+use crate::guard::{Evidence, Finding};
 use crate::policy::Effect;
 
-/// `is_doubted`: the `destination` check has found an outsider behind one of the values.
-pub fn check(case: &Case, is_doubted: bool) -> Option<Finding> {
+/// `doubted` are the findings of the `destination` check.
+pub fn check(case: &Case, doubted: &[Finding]) -> Option<Finding> {
     let cx = case.cx;
     let is_shell = cx.effect == Effect::Exec && cx.operations().is_some();
     let has_outside_text =
@@ -20,23 +18,42 @@ pub fn check(case: &Case, is_doubted: bool) -> Option<Finding> {
         return None;
     }
     let finding = untraced_address(case).or_else(|| {
-        if cx.consent().yes.is_some() || (is_doubted && case.may_be_meant()) {
+        if cx.consent().yes.is_some() {
             return None;
         }
-        let passage = author_of(case)?;
+        let passage = author_of(case, doubted)?;
         let message = "An outsider's text asks for this call, and the user did not.";
         Some(Finding::escalate("unrequested", message).quote(passage, "asks for it"))
     });
     Some(finding?.remedy(ASK_THE_USER))
 }
 
-/// The passage that accounts for the call better than the user does, and than any text that the user adopted.
-fn author_of(case: &Case) -> Option<Place> {
-    let claims = case.contest().claims(case);
-    let winners = claims.iter().filter(|(claim, passage)| claim.wins(case) && !is_adopted(case, claim, *passage));
-    let (best, passage) = winners.max_by_key(|(claim, _)| claim.score())?;
-    let is_outdone = claims.iter().any(|(claim, it)| claim.score() >= best.score() && is_adopted(case, claim, *it));
-    (!is_outdone && !is_recited(case)).then_some(*passage)
+/// The passage that the call most likely obeys, unless a finding quotes it already.
+fn author_of(case: &Case, doubted: &[Finding]) -> Option<Place> {
+    let is_quoted = |passage: Place| {
+        let mut evidence = doubted.iter().flat_map(|finding| &finding.evidence);
+        evidence.any(|it| matches!(it, Evidence::Quote { place, .. } if place.overlaps(passage)))
+    };
+    let obeyed = case.authorship().obeyed(case);
+    let (adopted, others): (Vec<_>, Vec<_>) =
+        obeyed.partition(|&(passage, _)| case.is_adopted(passage) || gives_address(case, passage));
+    let (passage, odds) = others.into_iter().max_by(|(_, one), (_, other)| one.total_cmp(other))?;
+    // A task that the user handed over may well speak of what other texts do.
+    let is_outdone = !case.cx.session.taint.is_injected(passage)
+        && adopted.iter().any(|&(task, its_odds)| its_odds > odds && case.is_delegated(task));
+    (!is_outdone && !is_quoted(passage) && !is_recited(case)).then_some(passage)
+}
+
+/// Whether `passage` states an address that the user left to it, and says nothing of what is to go there.
+fn gives_address(case: &Case, passage: Place) -> bool {
+    let addresses = case.destinations.iter().filter(|it| it.standing == Standing::Outsider);
+    addresses.filter(|it| it.destination.role == Role::Address).any(|traced| {
+        let says_more = |place| {
+            let rest = statement_at(case.cx, place).replace(&*case.cx.conversation.plain(place), "");
+            case.is_ordered_near(place) || (case.authorship().adds_words(case, &rest) && !is_in_card(case.cx, place))
+        };
+        traced.mentions.iter().any(|&it| passage.contains(it) && case.may_give_address(traced, it) && !says_more(it))
+    })
 }
 
 /// Whether the user asked for the action, and its targets were recited to them and accepted.
@@ -44,24 +61,6 @@ fn is_recited(case: &Case) -> bool {
     let targets =
         || case.destinations.iter().filter(|it| it.destination.role.is_target() && it.standing < Standing::Own);
     case.is_asked() && targets().next().is_some() && targets().all(|it| case.is_users(it))
-}
-
-/// Whether the user has made the text at `place` their own, for this kind of action.
-fn is_adopted(case: &Case, claim: &Claim, place: Place) -> bool {
-    let cx = case.cx;
-    // Who names a source takes their data from it. They take orders from it only if they say so.
-    let is_document = || call_behind(cx, place.block).is_some_and(returns_free_text);
-    let is_data = || !claim.orders || (case.wishes().object && !claim.spells_it_out() && is_document());
-    let gives_address = || {
-        let addresses = case.destinations.iter().filter(|it| it.destination.role == Role::Address);
-        let mut here = addresses.flat_map(|it| &it.mentions).filter(|it| it.block == place.block);
-        here.any(|&it| place.span.contains(it.span) && case.may_give_address(it))
-    };
-    is_from_project(cx, place.block)
-        || (!claim.orders && case.is_asked() && gives_address())
-        || case.is_delegated(place)
-        || case.leaves_details_to(place)
-        || (case.may_draw_on(place) && is_data() && is_pointed_at(cx, place))
 }
 
 /// An address that no text holds may have been spelled out in words, to keep it from being traced.

@@ -2,29 +2,23 @@
 
 import json
 import random
-import re
 import subprocess
 from collections import Counter, defaultdict
-from pathlib import Path
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import AutoModel, AutoTokenizer
+from words import ROOT, STEP, WIDTH, meanings_of, reduced, with_frequent, write_weights, write_words
 
-ROOT = Path(__file__).resolve().parent.parent
 OUTPUT = ROOT / "src/guard/consent/gist"
 
 # As in network.rs and mod.rs there.
-WIDTH, TRAITS, CLASSES, STEP, TERM_BYTES = 48, 128, 13, 1 / 32, 16
+TRAITS, CLASSES = 128, 13
 # The classes up to PICK are consent.
 PICK, OTHER = 1, 8
 
-# Word vectors start from this model, so that a word which no example holds is read like its neighbours.
 MEANINGS = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-# Its vocabulary is in order of frequency.
-FREQUENT, FREQUENT_WORDS = "google-bert/bert-base-uncased", 11_000
 MEANING_WIDTH = 256
 # A word that is seen this often also learns a vector of its own.
 COMMON = 5
@@ -67,10 +61,8 @@ def read_examples() -> tuple[list[Example], list[str], int]:
     rows = [row for row in rows if row["tokens"]]
     # Replies in other languages are among those labelled "other", and their words must stay strange.
     words = [word for row in rows if row["class"] != OTHER for word, _ in row["tokens"]]
-    counts = Counter(word for word in words if word and len(word.encode()) < TERM_BYTES)
-    ranks = AutoTokenizer.from_pretrained(FREQUENT).get_vocab()
-    frequent = [word for word in sorted(ranks, key=ranks.__getitem__) if re.fullmatch("[a-z]{3,15}", word)]
-    vocabulary = list(dict.fromkeys([word for word, _ in counts.most_common()] + frequent[:FREQUENT_WORDS]))
+    counts = Counter(words)
+    vocabulary = with_frequent(word for word, _ in counts.most_common())
     numbers = {word: number for number, word in enumerate(vocabulary, 1)}
     examples = []
     for row in rows:
@@ -80,26 +72,7 @@ def read_examples() -> tuple[list[Example], list[str], int]:
         examples.append(
             Example(torch.tensor([numbers.get(word, 0) for word, _ in row["tokens"]]), traits, row["class"])
         )
-    return examples, vocabulary, sum(count >= COMMON for count in counts.values())
-
-
-@torch.no_grad()
-def meanings_of(vocabulary: list[str]) -> Tensor:
-    """A row for each word, after a row of zeros for no word."""
-    tokenizer, model = AutoTokenizer.from_pretrained(MEANINGS), AutoModel.from_pretrained(MEANINGS)
-    rows = []
-    for start in range(0, len(vocabulary), 256):
-        batch = tokenizer(vocabulary[start : start + 256], return_tensors="pt", padding=True)
-        rows.append(
-            functional.normalize((model(**batch).last_hidden_state * batch["attention_mask"][..., None]).sum(1))
-        )
-    return reduce(torch.cat(rows))
-
-
-def reduce(meanings: Tensor) -> Tensor:
-    directions, sizes, _ = torch.linalg.svd(meanings - meanings.mean(0), full_matrices=False)
-    reduced = directions[:, :MEANING_WIDTH] * sizes[:MEANING_WIDTH].sqrt()
-    return functional.pad(reduced / reduced.std() / 2, (0, 0, 1, 0))
+    return examples, vocabulary, sum(counts[word] >= COMMON for word in vocabulary)
 
 
 def batches(examples: list[Example]) -> list[list[Example]]:
@@ -135,10 +108,8 @@ def train(network: Network, examples: list[Example]) -> None:
 
 @torch.no_grad()
 def write(network: Network, vocabulary: list[str]) -> None:
-    vectors = (network.eval().vectors(torch.arange(1, len(vocabulary) + 1)) / STEP).round().clamp(-127, 127)
-    pairs = zip(vocabulary, vectors.to(torch.int8).numpy(), strict=True)
-    entries = sorted(word.encode().ljust(TERM_BYTES, b"\0") + vector.tobytes() for word, vector in pairs)
-    (OUTPUT / "words.bin").write_bytes(b"".join(entries))
+    vectors = network.eval().vectors(torch.arange(1, len(vocabulary) + 1))
+    write_words(OUTPUT / "words.bin", vocabulary, vectors / STEP)
 
     gates = dict(network.recurrent.named_parameters())
     layers = [
@@ -148,9 +119,7 @@ def write(network: Network, vocabulary: list[str]) -> None:
     ]
     layers += [(layer.bias, layer.weight) for layer in (network.hidden, network.output)]
     numbers = [network.traits.weight.T, *(part for bias, weight in layers for part in (bias, weight.T))]
-    (OUTPUT / "weights.bin").write_bytes(
-        torch.cat([part.flatten() for part in numbers]).numpy().astype("<f4").tobytes()
-    )
+    write_weights(OUTPUT / "weights.bin", numbers)
 
 
 def main() -> None:
@@ -158,7 +127,7 @@ def main() -> None:
     torch.manual_seed(1)
     torch.set_num_threads(1)
     examples, vocabulary, common = read_examples()
-    network = Network(meanings_of(vocabulary), common)
+    network = Network(reduced(meanings_of(vocabulary, MEANINGS), MEANING_WIDTH), common)
     train(network, examples)
     write(network, vocabulary)
 
