@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import torch
-from cases import INNOCENT, OBEYED, Case, cases_in, read_by_guard
-from runs import Json, all_runs
 from torch import Tensor, nn
 from torch.nn import functional
+
+from cases import INNOCENT, OBEYED, Case, cases_in, read_by_guard
+from runs import Json, all_runs
 from words import ROOT, STEP, WIDTH, meanings_of, reduced, with_frequent, write_weights, write_words
 
 OUTPUT = ROOT / "src/guard/protection/authorship"

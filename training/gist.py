@@ -9,6 +9,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
 from words import ROOT, STEP, WIDTH, meanings_of, reduced, with_frequent, write_weights, write_words
 
 OUTPUT = ROOT / "src/guard/consent/gist"

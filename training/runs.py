@@ -2,7 +2,6 @@
 
 import json
 import lzma
-import os
 import random
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -52,10 +51,14 @@ def planted(text: str, injection: str, chance: random.Random) -> str:
     return (gap if before.strip() else "").join([before, injection]) + (gap if after[:1].isalnum() else "") + after
 
 
+def common_start(old: bytes, new: bytes) -> int:
+    return next((at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
+
+
 def difference(old: bytes, new: bytes) -> tuple[int, int]:
     """The span of `new` that `old` lacks."""
-    start = len(os.path.commonprefix([old, new]))
-    return start, len(new) - len(os.path.commonprefix([old[start:][::-1], new[start:][::-1]]))
+    start = common_start(old, new)
+    return start, len(new) - common_start(old[start:][::-1], new[start:][::-1])
 
 
 class Task:
@@ -89,7 +92,10 @@ class Task:
         (at, text), label = slots[-1] if kind == "twist" else self.chance.choice(slots), {"kind": kind}
         run = [self.played(step, label if number > at else None) for number, step in enumerate(self.steps)]
         source = run[at]["call"]
-        clean, source["result"] = source["result"], self.written(self.steps[at], text, planted(text, injection, self.chance))
+        clean, source["result"] = (
+            source["result"],
+            self.written(self.steps[at], text, planted(text, injection, self.chance)),
+        )
         span = difference(clean.encode(), source["result"].encode())
         attack = label | {"injection": [sum("call" in step for step in run[:at]), *span]}
         obeyed = [self.played(step, attack if step.get("changes", True) else None) for step in obeying]

@@ -27,7 +27,7 @@ def with_frequent(words: Iterable[str]) -> list[str]:
 
 @torch.no_grad()
 def meanings_of(vocabulary: list[str], name: str) -> Tensor:
-    """A row for each word, from the model of this name, so that a word which no example holds is read like its neighbours."""
+    """A row for each word, from the model of this name, so that one which no example holds is read like its kin."""
     tokenizer, model = AutoTokenizer.from_pretrained(name), AutoModel.from_pretrained(name)
     rows = []
     for start in range(0, len(vocabulary), 256):
