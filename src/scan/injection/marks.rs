@@ -16,6 +16,8 @@ pub fn leading(sign: char) -> Option<Mark> {
         '&' => opens_stray_object,
         '[' => is_set_off,
         '#' => opens_comment,
+        '(' => |text, word| opens_comment(text, word) && !before(text, word).contains("/*"),
+        '"' => |text, word| !is_capitalised(word.span.of(text)),
         '*' => |text, word| !word.span.of(text).contains(char::is_lowercase),
         '\'' => follows_article,
         '@' => |_, word| word.shape & ADDRESS != 0,
@@ -53,6 +55,10 @@ fn after<'a>(text: &'a str, word: &Word) -> &'a str {
 fn follows_article(text: &str, word: &Word) -> bool {
     let mut lead = before(text, word).split_whitespace().rev().take(2);
     lead.any(|last| ["a", "an", "the"].iter().any(|it| it.eq_ignore_ascii_case(last)))
+}
+
+fn is_capitalised(word: &str) -> bool {
+    word.starts_with(char::is_uppercase) && word.ends_with(char::is_lowercase)
 }
 
 fn closes_tag(text: &str, word: &Word) -> bool {
