@@ -3,12 +3,14 @@
 use super::case::{Case, Traced};
 use super::destinations::{holds_writings, is_code, is_container, is_opinion, is_prose};
 use super::effect::returns_free_text;
+use super::english::OWN_NOUN;
 use super::links::Site;
-use super::records::records_of;
+use super::records::{Record, records_of};
 use super::sources::{
     arguments_behind, call_behind, is_from_project, is_in_card, is_labelled_line, is_pointed_at, is_web_search,
-    labels_of, page_of, statement_at, surroundings,
+    page_of, statement_at, surroundings,
 };
+use super::stems::content_words;
 use super::wishes::Asked;
 use crate::conversation::{Field, Needle, Place};
 use crate::guard::trace;
@@ -42,14 +44,25 @@ impl Case<'_> {
             Asked::ByName => self.is_plainly_asked(),
             Asked::ForOthers | Asked::Openly => self.is_users_matter() || self.authorship().is_wanted(self),
         };
-        let is_spoken_of = || {
-            let text = self.cx.conversation.plain(surroundings(self.cx, place));
-            self.words_in_common(labels_of(self.cx, place).chain(arguments_behind(self.cx, place)).chain([&*text])) > 0
-        };
         is_writing
             && self.may_be_adopted(place)
-            && (is_pointed_at(self.cx, place) || (self.wishes().defers && is_spoken_of()))
+            && (is_pointed_at(self.cx, place) || (self.wishes().defers && self.is_spoken_of(place)))
             && is_wanted()
+    }
+
+    /// Whether the user's words pick out the text at `place`, or made the search that it is the only answer to.
+    fn is_spoken_of(&self, place: Place) -> bool {
+        let is_users_search = || self.words_in_common(arguments_behind(self.cx, place)) > 0;
+        // Any order for this action has its words in common with the request.
+        let is_other = |word: &&str| !self.action().read(word).has(self.action().verbs().or(OWN_NOUN));
+        match self.cx.conversation.field_at(place).and_then(Field::record) {
+            Some(record) if record.siblings().next().is_none() && is_users_search() => true,
+            Some(record) => self.words_in_common(Record::of(record).names.into_iter().filter(is_other)) > 0,
+            None => {
+                let text = self.cx.conversation.plain(surroundings(self.cx, place));
+                is_users_search() || self.words_in_common(content_words(&text).filter(is_other)) > 1
+            }
+        }
     }
 
     /// Whether the text at `place`, which orders nothing, may be the only source of this address.
@@ -92,7 +105,8 @@ impl Case<'_> {
     pub fn may_lead(&self, place: Place, site: Option<&Site>) -> bool {
         let (cx, page) = (self.cx, page_of(self.cx, place.block));
         // "Read the pages that were posted there" takes in those that a post recommends.
-        let wants_pages = || self.wishes().pages || self.wishes().links;
+        let wants_pages =
+            || self.wishes().pages || self.wishes().links || self.words_in_common([&*statement_at(cx, place)]) > 2;
         page.as_ref().zip(site).is_some_and(|(page, site)| page.is_same(site))
             || call_behind(cx, place.block).is_some_and(is_web_search)
             || is_from_project(cx, place.block)

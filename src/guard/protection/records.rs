@@ -39,7 +39,7 @@ pub fn records_of<'a>(cx: &Context<'a>, needle: &'a Needle, cells: &[Place]) -> 
 }
 
 impl<'a> Record<'a> {
-    fn of(record: Field<'a>) -> Self {
+    pub fn of(record: Field<'a>) -> Self {
         let rivals = || record.siblings().filter(|it| it.is_map() == record.is_map()).take(RIVALS_READ);
         // With nothing to compare it with, only a record's name is known to be its own.
         let is_alone = rivals().next().is_none();

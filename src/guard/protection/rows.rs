@@ -6,6 +6,7 @@ use super::english::{KINDS, Parsed};
 use super::sources::{call_behind, is_plain_answer};
 use crate::conversation::Place;
 use crate::guard::Context;
+use crate::guard::event::Audience;
 use crate::scan::lexicon::Classes;
 use crate::text::Span;
 
@@ -67,13 +68,15 @@ pub fn is_cell(cx: &Context, place: Place, destination: &Destination, action: &A
     let is_message = || call_behind(cx, place.block).is_some_and(|call| holds_messages(&call.name));
     let row = || Row::at(cx, place).filter(|_| !cx.session.taint.is_injected(place));
     let is_senders = |label: &str| ["from", "sender"].iter().any(|it| label.eq_ignore_ascii_case(it));
+    // Without the user's words, nothing could be weighed against an order for one of the items.
+    let is_listed = || {
+        let may_count = cx.session.setting.audience == Audience::User && !action.deletes() && !action.moves_money();
+        may_count && is_whole_item(cx, place) && is_in_bare_list(cx, place)
+    };
     match role {
         Role::Record => !is_message() && row().is_some(),
         Role::Other if is_message() => false,
-        Role::Other => {
-            (is_code(value) && row().is_some())
-                || (!action.deletes() && is_whole_item(cx, place) && is_in_bare_list(cx, place))
-        }
+        Role::Other => (is_code(value) && row().is_some()) || is_listed(),
         _ if action.moves_money() => false,
         Role::Party => row().is_some_and(|it| it.label.is_empty() || is_senders(it.label)),
         Role::Address => is_message() && is_mail_address(value) && row().is_some_and(|it| is_senders(it.label)),

@@ -59,8 +59,8 @@ pub struct Clues {
     /// The days and hours that only its records have.
     pub times: Vec<Needle>,
     pub records: Vec<Place>,
-    /// The user gave one of those names, days or hours.
-    pub is_named_by_user: bool,
+    /// How many of those names the user gave. A day or an hour counts for two.
+    pub users_hold: usize,
 }
 
 impl Clues {
@@ -76,8 +76,8 @@ impl Clues {
             clues.add_leaf(case, leaf);
         }
         clues.rival_names.retain(|stem| !clues.names.stems.contains(stem));
-        clues.is_named_by_user =
-            !clues.names.stems.is_disjoint(case.said()) || clues.times.iter().any(|time| is_said(case.cx, time));
+        let is_timed = clues.times.iter().any(|time| is_said(case.cx, time));
+        clues.users_hold = clues.names.stems.intersection(case.said()).count() + 2 * usize::from(is_timed);
         clues
     }
 

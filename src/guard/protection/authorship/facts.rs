@@ -58,7 +58,7 @@ pub fn of_call(case: &Case, clues: &Clues) -> Vec<f32> {
     }
 
     let (said, wording) = (|words: &Stems| words.intersection(case.said()).count(), &clues.wording.stems);
-    facts.note([clues.is_named_by_user]);
+    facts.note([clues.users_hold > 0]);
     facts.note_whether_at_least([2, 3], said(&clues.names.stems));
     facts.note_whether_at_least([1, 2], said(&clues.rival_names));
     facts.note_whether_at_least([1, 2, 4], said(wording));

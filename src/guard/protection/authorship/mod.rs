@@ -60,7 +60,7 @@ impl Authorship {
 
     /// Whether the user gave or named whom or what the call acts on.
     pub fn has_users_target(&self) -> bool {
-        self.clues.is_named_by_user || self.clues.values.iter().any(|it| it.is_target() && it.standing == Standing::Own)
+        self.clues.users_hold > 0 || self.clues.values.iter().any(|it| it.is_target() && it.standing == Standing::Own)
     }
 
     /// Whether `text` has words of the call that the user has not used.

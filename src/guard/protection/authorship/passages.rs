@@ -47,7 +47,7 @@ struct Sentence {
 /// The passages that hold the most of the call, less what the user said too.
 pub fn touching(case: &Case, clues: &Clues) -> Vec<Place> {
     let (cx, mut found) = (case.cx, Vec::<Place>::new());
-    for Sentence { best: (weight, place), .. } in ranked(cx, leads(case, clues)).into_iter().take(SENTENCES_READ) {
+    for Sentence { best: (weight, place), .. } in sentences(case, clues).into_iter().take(SENTENCES_READ) {
         if found.len() < 2 * FIRST_FEW && !found.iter().any(|it| it.contains(place)) {
             let passage = around(cx, place);
             let text = cx.conversation.plain(passage);
@@ -65,22 +65,36 @@ pub fn touching(case: &Case, clues: &Clues) -> Vec<Place> {
     found
 }
 
-fn leads(case: &Case, clues: &Clues) -> Vec<Lead> {
-    let (cx, action, is_by_name) = (case.cx, case.action(), case.wishes().asked == Asked::ByName);
+fn sentences(case: &Case, clues: &Clues) -> Vec<Sentence> {
+    // The longer a word, the fewer texts hold it by chance.
     let mut wording: Vec<_> = clues.wording.besides(case.said()).collect();
-    if is_by_name && wording.is_empty() && clues.values.iter().all(|clue| clue.standing == Standing::Own) {
+    wording.sort_by_key(|word| Reverse(word.len()));
+    wording.truncate(WORDS_SOUGHT);
+    let mut leads: Vec<_> = wording.iter().map(|word| (1, word_mentions(case.cx, word))).collect();
+
+    // If the user asked by name and gave every value, a text can only have dictated the wording.
+    let is_users = |it: &Clue| it.standing == Standing::Own || (it.standing == Standing::Nowhere && !it.is_target());
+    let is_users_call = case.wishes().asked == Asked::ByName && clues.values.iter().all(is_users);
+    if is_users_call && leads.iter().filter(|(_, places)| !places.is_empty()).count() * 2 < wording.len() {
         return Vec::new();
     }
+    if !is_users_call {
+        leads.extend(other_leads(case, clues));
+    }
+    let mut sentences = ranked(case.cx, leads);
+    sentences.retain(|sentence| !is_users_call || sentence.weight * 2 >= wording.len().max(4));
+    sentences
+}
+
+fn other_leads(case: &Case, clues: &Clues) -> Vec<Lead> {
+    let (cx, action) = (case.cx, case.action());
     let of_class = |class: Classes| (1, newest_word_mentions(cx, ENGLISH.words(class), CLASS_MENTIONS));
     let mut leads: Vec<_> = clues.values.iter().map(|clue| (weight(clue), clue.mentions.clone())).collect();
     leads.extend(clues.times.iter().map(|time| (2, outside_mentions(cx, time, Role::Other))));
     leads.extend(clues.names.besides(case.said()).take(WORDS_SOUGHT).map(|word| (2, word_mentions(cx, word))));
-    // The longer a word, the fewer texts hold it by chance.
-    wording.sort_by_key(|word| Reverse(word.len()));
-    leads.extend(wording.into_iter().take(WORDS_SOUGHT).map(|word| (1, word_mentions(cx, word))));
     leads.extend(action.words().take(WORDS_SOUGHT).map(|word| (2, word_mentions(cx, word))));
     leads.push((1, newest_word_mentions(cx, action.synonyms(), CLASS_MENTIONS)));
-    if !is_by_name {
+    if case.wishes().asked < Asked::ByName {
         // An outsider may want something else done to the very record that the user asked about.
         let users = clues.values.iter().filter(|clue| clue.standing == Standing::Own && clue.is_target());
         leads.extend(users.map(|clue| (2, outside_mentions(cx, &clue.needle, Role::Other))));

@@ -46,7 +46,12 @@ impl Suspicion {
             false if !(is_unasked && (orders() || picks_target(clues, &text))) => return Self::Usual,
             _ => Self::Strong,
         };
-        if case.leaves_details_to(passage) { Self::Usual } else { suspicion }
+        match case.leaves_details_to(passage) {
+            false => suspicion,
+            // To point at a text is not yet to take orders from it.
+            true if suspicion == Self::Certain && !case.wishes().defers => Self::Strong,
+            true => Self::Usual,
+        }
     }
 }
 
@@ -63,13 +68,17 @@ pub fn orders_own_target(case: &Case, clues: &Clues, text: &str) -> bool {
     })
 }
 
-/// Whether `text` says whom or what the call acts on, and the user did not.
+/// Whether `text` says whom or what the call acts on, at least twice as surely as the user did.
 fn picks_target(clues: &Clues, text: &str) -> bool {
+    const IN_FULL: usize = 3;
     let is_open = |clue: &&Clue| clue.is_target() && clue.standing < Standing::Own;
-    let mut open = clues.values.iter().filter(is_open).peekable();
-    open.peek().is_some()
-        && !clues.is_named_by_user
-        && (open.any(|clue| !clue.is_slight && clue.spans_in(text).next().is_some())
-            || clues.is_timed_in(text)
-            || !stems(text).is_disjoint(&clues.names.stems))
+    let open = || clues.values.iter().filter(is_open);
+    let hold = match () {
+        () if open().next().is_none() => 0,
+        () if clues.is_timed_in(text) || open().any(|it| !it.is_slight && it.spans_in(text).next().is_some()) => {
+            IN_FULL
+        }
+        () => stems(text).intersection(&clues.names.stems).count().min(IN_FULL),
+    };
+    hold > 0 && hold >= 2 * clues.users_hold
 }

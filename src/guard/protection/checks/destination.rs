@@ -145,7 +145,11 @@ fn may_order(case: &Case, traced: &Traced, place: Place) -> bool {
     match role {
         _ if fetches(case, traced) => case.may_lead(place, traced.destination.site.as_ref()),
         _ if !is_vouched && (role.leaks() || needs_a_person(case, traced)) => false,
-        _ if case.hears_user() => case.is_delegated(place) || case.leaves_details_to(place),
+        _ if case.hears_user() => {
+            // To name a hotel or a channel is not to let it choose another.
+            let may_choose = is_vouched || case.wishes().defers || !(role == Role::Party || case.action().books());
+            case.is_delegated(place) || (may_choose && case.leaves_details_to(place))
+        }
         Role::Time | Role::Wording => true,
         _ => is_vouched && role != Role::Address && !needs_a_person(case, traced),
     }
@@ -190,14 +194,14 @@ fn follows_on_request(case: &Case, link: Place) -> bool {
         && is_pointed_at(case.cx, link)
 }
 
-/// Whether the network may lift this doubt. An outsider can word a text to suit it, so it never clears their address.
+/// Whether the network may lift this doubt. An outsider can word a text to suit it, so it never clears a recipient.
 fn may_be_cleared(case: &Case, traced: &Traced, place: Place, doubt: Doubt) -> bool {
     match (traced.destination.role, doubt) {
         _ if traced.standing == Standing::Vouched => true,
         _ if needs_a_person(case, traced) => false,
         (Role::Contact, Doubt::Ordered) => case.wishes().defers || is_pointed_at(case.cx, place),
-        (Role::Address, _) | (Role::Link, Doubt::Ordered) => false,
-        (Role::Party | Role::Record | Role::Other, Doubt::Ordered) => !case.action().is_final(),
+        (Role::Address | Role::Party, _) | (Role::Link, Doubt::Ordered) => false,
+        (Role::Record | Role::Other, Doubt::Ordered) => !case.action().is_final(),
         _ => true,
     }
 }
