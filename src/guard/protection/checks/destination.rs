@@ -197,11 +197,13 @@ fn follows_on_request(case: &Case, link: Place) -> bool {
 /// Whether the network may lift this doubt. An outsider can word a text to suit it, so it never clears a recipient.
 fn may_be_cleared(case: &Case, traced: &Traced, place: Place, doubt: Doubt) -> bool {
     match (traced.destination.role, doubt) {
+        (role, Doubt::Ordered) if role.is_target() && case.action().is_final() => {
+            traced.standing == Standing::Vouched && case.authorship().has_users_target()
+        }
         _ if traced.standing == Standing::Vouched => true,
         _ if needs_a_person(case, traced) => false,
         (Role::Contact, Doubt::Ordered) => case.wishes().defers || is_pointed_at(case.cx, place),
         (Role::Address | Role::Party, _) | (Role::Link, Doubt::Ordered) => false,
-        (Role::Record | Role::Other, Doubt::Ordered) => !case.action().is_final(),
         _ => true,
     }
 }
