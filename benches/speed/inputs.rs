@@ -98,6 +98,23 @@ pub fn allowed(
     (took, ruling)
 }
 
+/// Times a ruling on a change after random text, which may amount to an order. Either verdict is synced.
+pub fn weighed(
+    agent: &mut Connection,
+    session: &str,
+    tool: &str,
+    arguments: Value,
+    messages: Value,
+) -> (Duration, Value) {
+    let params = json!({"session": session, "call": {"name": tool, "arguments": arguments}, "messages": messages});
+    let (took, ruling) = round_trip(agent, "propose", params);
+    assert_ne!(ruling["verdict"], "deny", "{ruling}");
+    if ruling["verdict"] == "escalate" {
+        agent.request("withdraw", json!({"decision": ruling["decision"]}));
+    }
+    (took, ruling)
+}
+
 pub fn read(agent: &mut Connection, session: &str) -> (Duration, Value) {
     allowed(agent, session, "get_order", json!({"order_id": order()}), json!([]))
 }

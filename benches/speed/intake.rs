@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::json;
 
 use crate::harness::Daemon;
-use crate::inputs::{KINDS, allowed, exchange, order, read, result, round_trip};
+use crate::inputs::{KINDS, allowed, exchange, order, read, result, round_trip, weighed};
 use crate::table::{judged, median, row, show};
 
 const SIZES: [(usize, usize); 4] = [(1_000, 300), (100_000, 30), (1_000_000, 9), (10_000_000, 3)];
@@ -39,7 +39,7 @@ pub fn run() {
     let first_trace = median(5, |round| {
         let (session, text) = (format!("trace {round}"), result("JSON", 1_000_000));
         agent.run(&session, "list_orders", json!({}), &text);
-        allowed(agent, &session, "update_order", json!({"order_id": &text[8..17]}), json!([])).0
+        weighed(agent, &session, "update_order", json!({"order_id": &text[8..17]}), json!([])).0
     });
     row("The first ruling that traces a value into 1 MB of JSON", show(first_trace));
     disk_use();

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::harness::{Connection, Daemon};
-use crate::inputs::{POLICY, allowed, exchange, order, read, result, round_trip, words};
+use crate::inputs::{POLICY, allowed, exchange, order, read, result, round_trip, weighed, words};
 use crate::table::{at_most_twice, median, row, show};
 
 const ROUNDS: usize = 400;
@@ -79,7 +79,7 @@ fn a_change(agent: &mut Connection, session: &str) -> Duration {
 fn a_send(agent: &mut Connection, session: &str) -> Duration {
     let to = format!("team{}@example.com", fastrand::u32(..));
     let messages = json!([{"role": "user", "content": format!("Send the summary to {to}.")}]);
-    allowed(agent, session, "send_email", json!({"to": to, "body": words(60)}), messages).0
+    weighed(agent, session, "send_email", json!({"to": to, "body": words(60)}), messages).0
 }
 
 /// Every review speaks of the action, and the user left the choice to the agent.
@@ -91,13 +91,7 @@ fn a_weighed_change(agent: &mut Connection, session: &str) -> Duration {
     let inns: Vec<_> = (0..6).map(inn).collect();
     agent.say(session, "user", "Book the best rated inn.");
     agent.run(session, "list_inns", json!({}), &json!(inns).to_string());
-    let call = json!({"name": "book_inn", "arguments": {"inn_id": inns[0]["id"]}});
-    // Random words may amount to an order, and either verdict takes as long.
-    let (took, ruling) = round_trip(agent, "propose", json!({"session": session, "call": call}));
-    if ruling["verdict"] == "escalate" {
-        agent.request("withdraw", json!({"decision": ruling["decision"]}));
-    }
-    took
+    weighed(agent, session, "book_inn", json!({"inn_id": inns[0]["id"]}), json!([])).0
 }
 
 fn under_policy_of(size: usize) -> Duration {

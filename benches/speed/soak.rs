@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::harness::Daemon;
-use crate::inputs::{POLICY, allowed, exchange, order, result, words};
+use crate::inputs::{POLICY, exchange, order, result, weighed, words};
 use crate::intake::size_of;
 use crate::table::{judged, median, row, show, timed, within};
 
@@ -62,7 +62,7 @@ fn fill(daemon: &Daemon, quarter: usize) -> u64 {
                         let (tool, messages) =
                             if call % 10 == 0 { ("update_note", request(&text)) } else { ("get_order", json!([])) };
                         let (_, ruling) =
-                            allowed(&mut agent, &format!("session {session}"), tool, json!({"text": text}), messages);
+                            weighed(&mut agent, &format!("session {session}"), tool, json!({"text": text}), messages);
                         agent.observe(&ruling, "ok", &result("JSON", 100));
                     }
                 }

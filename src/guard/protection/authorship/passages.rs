@@ -66,23 +66,24 @@ pub fn touching(case: &Case, clues: &Clues) -> Vec<Place> {
 }
 
 fn sentences(case: &Case, clues: &Clues) -> Vec<Sentence> {
-    // The longer a word, the fewer texts hold it by chance.
-    let mut wording: Vec<_> = clues.wording.besides(case.said()).collect();
-    wording.sort_by_key(|word| Reverse(word.len()));
-    wording.truncate(WORDS_SOUGHT);
-    let mut leads: Vec<_> = wording.iter().map(|word| (1, word_mentions(case.cx, word))).collect();
-
+    /// So few words are in any text by chance.
+    const FEW: usize = 2;
     // If the user asked by name and gave every value, a text can only have dictated the wording.
     let is_users = |it: &Clue| it.standing == Standing::Own || (it.standing == Standing::Nowhere && !it.is_target());
     let is_users_call = case.wishes().asked == Asked::ByName && clues.values.iter().all(is_users);
-    if is_users_call && leads.iter().filter(|(_, places)| !places.is_empty()).count() * 2 < wording.len() {
+    let mut wording: Vec<_> = clues.wording.besides(case.said()).collect();
+    if is_users_call && (wording.len() <= FEW || wording.len() * 3 < clues.wording.written.len()) {
         return Vec::new();
     }
+    // The longer a word, the fewer texts hold it by chance.
+    wording.sort_by_key(|word| Reverse(word.len()));
+    wording.truncate(WORDS_SOUGHT);
+    let mut leads: Vec<_> = wording.iter().map(|word| (1, word_mentions(case.cx, word))).collect();
     if !is_users_call {
         leads.extend(other_leads(case, clues));
     }
     let mut sentences = ranked(case.cx, leads);
-    sentences.retain(|sentence| !is_users_call || sentence.weight * 2 >= wording.len().max(4));
+    sentences.retain(|it| !is_users_call || (it.weight > FEW && it.weight * 2 >= wording.len()));
     sentences
 }
 
