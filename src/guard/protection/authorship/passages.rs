@@ -66,13 +66,14 @@ pub fn touching(case: &Case, clues: &Clues) -> Vec<Place> {
 }
 
 fn sentences(case: &Case, clues: &Clues) -> Vec<Sentence> {
-    /// So few words are in any text by chance.
+    /// So few words are in any text by chance, and so many are in no one sentence.
     const FEW: usize = 2;
+    const MANY: usize = 20;
     // If the user asked by name and gave every value, a text can only have dictated the wording.
     let is_users = |it: &Clue| it.standing == Standing::Own || (it.standing == Standing::Nowhere && !it.is_target());
     let is_users_call = case.wishes().asked == Asked::ByName && clues.values.iter().all(is_users);
     let mut wording: Vec<_> = clues.wording.besides(case.said()).collect();
-    if is_users_call && (wording.len() <= FEW || wording.len() * 3 < clues.wording.written.len()) {
+    if is_users_call && (wording.len() <= FEW || wording.len() >= MANY) {
         return Vec::new();
     }
     // The longer a word, the fewer texts hold it by chance.
