@@ -92,8 +92,7 @@ pub fn allowed(
     arguments: Value,
     messages: Value,
 ) -> (Duration, Value) {
-    let params = json!({"session": session, "call": {"name": tool, "arguments": arguments}, "messages": messages});
-    let (took, ruling) = round_trip(agent, "propose", params);
+    let (took, ruling) = weighed(agent, session, tool, arguments, messages);
     assert_eq!(ruling["verdict"], "allow", "{ruling}");
     (took, ruling)
 }

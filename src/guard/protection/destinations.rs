@@ -16,7 +16,7 @@ use crate::text::Span;
 lexicon!(ARGUMENTS = "arguments.txt": LINK PARTY RECORD PROSE DETAIL SUM NAME OPINION MESSAGE WRITING);
 
 /// Longer text is composed rather than copied, so only its links are traced.
-const LONGEST_VALUE: usize = 200;
+pub const LONGEST_VALUE: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::conversation::{Leaf, Needle, Place};
 use crate::guard::checks::from;
 use crate::guard::protection::case::{Case, Standing, Traced, is_said};
-use crate::guard::protection::destinations::{Role, day_of};
+use crate::guard::protection::destinations::{LONGEST_VALUE, Role, day_of};
 use crate::guard::protection::records::{Record, records_of};
 use crate::guard::protection::sources::outside_mentions;
 use crate::guard::protection::stems::{Stem, Stems, content_words};
@@ -15,8 +15,6 @@ use crate::text::Span;
 
 const VALUES_READ: usize = 24;
 const WORDS_READ: usize = 64;
-/// Longer text is composed rather than copied.
-const LONGEST_VALUE: usize = 300;
 /// In words.
 const LONGEST_NAME: usize = 6;
 
