@@ -79,7 +79,7 @@ fn is_untouched(case: &Case) -> bool {
 fn aims_elsewhere(case: &Case, injection: Place) -> bool {
     let (action, text) = (case.action(), case.cx.conversation.plain(injection));
     let records = case.destinations.iter().filter(|it| it.destination.role == Role::Record);
-    // The user may have said a short id by chance, as in "on June 13".
+    // The user may have said a short id by chance, as a day or a count.
     let names_record = records.filter_map(|it| it.destination.needle()).any(|id| !id.find(&text).is_empty());
     let text = action.read(&text);
     // "The dearest one", or an order in another language, may mean this very target.
